@@ -1,0 +1,1 @@
+"""Evaluates a graph on a batch of inputs with NumPy."""

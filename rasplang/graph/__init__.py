@@ -1,0 +1,1 @@
+"""Immutable, interned s-op and selector nodes, and the one definition of each scalar operation."""
