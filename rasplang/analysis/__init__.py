@@ -1,0 +1,1 @@
+"""Compares models. Everything here returns plain data."""

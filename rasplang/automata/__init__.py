@@ -1,0 +1,1 @@
+"""DFAs, NFAs and weighted automata."""

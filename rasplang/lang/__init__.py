@@ -1,0 +1,1 @@
+"""Parses and runs the language."""

@@ -1,0 +1,1 @@
+"""Learns automata from targets that can be queried."""

@@ -1,0 +1,1 @@
+"""Torch modules, shared by compiled and trained models, and their files."""

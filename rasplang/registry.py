@@ -1,0 +1,46 @@
+"""Every public name and the module that defines it. The language and `import rasplang` both read this table."""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import Any
+
+
+def _table(modules: dict[str, str]) -> dict[str, str]:
+    return {name: module for module, names in modules.items() for name in names.split()}
+
+
+BUILTINS = _table(
+    {
+        "sops.primitives": "tokens tokens_str tokens_int tokens_float tokens_bool tokens_asis indices length "
+        "select aggregate selector_width total first last best indicator map",
+        "generation": "generate",
+        "automata.base": "states",
+        "compiler.pipeline": "compile",
+        "compiler.inspection": "circuit residual overwrite ablate",
+        "training.train": "train",
+        "learning.spectral": "spectral",
+        "analysis.verify": "verify",
+        "analysis.compare": "compare",
+        "views.draw": "draw",
+        "storage": "read write",
+    }
+)
+"""In the language and in Python. A function's docstring is its help in the REPL."""
+
+PYTHON_ONLY = _table(
+    {
+        "errors": "RaspError",
+        "lang.program": "load loads Program",
+        "sops.handles": "SOp Selector",
+        "sops.primitives": "where",
+        "nets.lens": "to_transformer_lens",
+        "automata.dfa": "DFA",
+        "automata.nfa": "NFA",
+        "automata.wfsa": "WFSA",
+    }
+)
+
+
+def resolve(name: str) -> Any:
+    return getattr(import_module(f"rasplang.{BUILTINS.get(name) or PYTHON_ONLY[name]}"), name)

@@ -1,0 +1,1 @@
+"""The console: prints results, edits lines, gives help."""

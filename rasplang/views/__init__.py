@@ -1,0 +1,1 @@
+"""Draws values and reports: terminal text, Graphviz diagrams and figures."""
