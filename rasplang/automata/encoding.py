@@ -1,0 +1,86 @@
+"""Strings as symbol numbers laid end to end, and the order in which to step through many at once."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from itertools import chain, pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rasplang.atoms import Tokens
+from rasplang.automata.names import Names
+
+Array = np.ndarray[Any, Any]
+
+
+class Strings(NamedTuple):
+    symbols: Array
+    lengths: Array
+
+    @property
+    def firsts(self) -> Array:
+        return self.lengths.cumsum() - self.lengths
+
+    def steps(self, fewest: int = 1) -> tuple[Array, Iterator[Array]]:
+        """The strings' numbers, longest first; and for each time, where those that have not ended stand.
+
+        The times stop once fewer than `fewest` strings are left. Each array is valid only until the next is asked for.
+        """
+        if len(self.lengths) < fewest:
+            return np.arange(len(self.lengths)), iter(())
+        shortfall = self.lengths.max() - self.lengths
+        order = shortfall.astype(np.min_scalar_type(shortfall.max())).argsort(kind="stable")  # a radix sort
+        falling = self.lengths[order]
+        counts = (-falling).searchsorted(-np.arange(falling[fewest - 1]))
+
+        def places() -> Iterator[Array]:
+            at = self.firsts[order]
+            for count in counts.tolist():
+                at = at[:count]
+                yield at
+                at += 1
+
+        return order, places()
+
+    def with_starts(self, start: Any, values: Array) -> list[Array]:
+        """A value for each position, as an array for each string that begins with `start`."""
+        values = np.insert(values, self.firsts, start, axis=0)
+        return [values[first:end] for first, end in pairwise([0, *(self.lengths + 1).cumsum().tolist()])]
+
+    def ends(self, start: Any, values: Array) -> Array:
+        """From a value for each position, each string's last, or `start` if it is empty."""
+        return np.append(values, start)[np.where(self.lengths, self.lengths.cumsum() - 1, -1)]
+
+
+def encode(inputs: Sequence[Tokens], symbols: Names) -> Strings:
+    """A symbol outside `symbols` gets the number after their last."""
+    lengths = np.fromiter(map(len, inputs), np.int64, len(inputs))
+    try:
+        text = "".join(inputs)  # type: ignore[arg-type]
+    except TypeError:
+        tokens = list(chain.from_iterable(inputs))
+        return Strings(np.fromiter(map(_Numbers(symbols).__getitem__, tokens), np.int64, len(tokens)), lengths)
+    if len(text) > 500 and len(symbols) < 256 and text.isascii():
+        table = bytes([symbols.find(chr(point)) for point in range(128)]).ljust(256)
+        return Strings(np.frombuffer(text.encode().translate(table), np.uint8), lengths)
+    return Strings(np.fromiter(map(_Numbers(symbols).__getitem__, text), np.int64, len(text)), lengths)
+
+
+def encode_array(inputs: Array, symbols: Names) -> Strings:
+    """The same for the rows of an array."""
+    lengths, tokens = np.full(len(inputs), inputs.shape[1]), inputs.reshape(-1)
+    if tokens.dtype.kind in "iu" and tokens.size and tokens.min() >= 0 and tokens.max() < tokens.size:
+        values, numbering = np.arange(int(tokens.max()) + 1), tokens
+    else:
+        values, numbering = np.unique(tokens, return_inverse=True)
+    return Strings(np.array([symbols.find(value) for value in values.tolist()], np.int64)[numbering], lengths)
+
+
+class _Numbers(dict[Any, int]):
+    def __init__(self, symbols: Names) -> None:
+        self.symbols = symbols
+
+    def __missing__(self, token: Any) -> int:
+        self[token] = number = self.symbols.find(token)
+        return number

@@ -1,0 +1,159 @@
+"""Listing, counting and drawing the strings of a language."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from rasplang import limits
+from rasplang.atoms import Atom, Tokens, as_int, describe
+from rasplang.automata.base import Automaton, as_automaton
+from rasplang.automata.encoding import Array
+from rasplang.automata.walks import explore
+from rasplang.automata.wfsa import WFSA
+from rasplang.errors import RaspError
+
+
+def draw_strings(automaton: Automaton, length: int, count: int, accepted: bool, rng: np.random.Generator) -> Array:
+    """[count, length] symbol numbers, uniform among the accepted or the rejected strings; no rows if there are none."""
+    table, wanted = _table(automaton, length, accepted)
+    _check_work((length + 1) * len(table), "pairs of a state and a length")
+    ways = [np.where(wanted, 0.0, -np.inf)]  # the log of how many strings of each length are wanted, from each state
+    for _ in range(length):
+        ways.append(np.logaddexp.reduce(ways[-1][table], axis=1))
+    strings = np.zeros((count if ways.pop()[0] > -np.inf else 0, length), np.int64)
+    states = np.zeros(len(strings), np.int64)
+    for time in range(length if len(strings) else 0):
+        odds = ways.pop()[table[states]]
+        strings[:, time] = symbols = _choose(np.exp(odds - odds.max(axis=1, keepdims=True)), rng)
+        states = table[states, symbols]
+    return strings
+
+
+def sample(automaton: Any, length: Any = None, count: int = 10, accepted: bool = True, seed: int = 0) -> list[Tokens]:
+    """`count` random strings of `length`, each accepted one as likely as any other; or, if not `accepted`, rejected ones.
+
+    Strings may repeat, and the list is empty if there are none. A WFSA without negative weights gives strings in
+    proportion to their scores, and needs no `length` if its scores have a finite sum, as probabilities do.
+    """
+    automaton, count = as_automaton(automaton, "what is sampled"), as_int(count, "count", 0, limits.LIST_LENGTH)
+    rng, accepted = np.random.default_rng(as_int(seed, "seed", 0)), as_flag(accepted, "accepted")
+    if length is not None:
+        _check_work(count * as_int(length, "length", 0, 1_000_000), "symbols")
+    if isinstance(automaton, WFSA) and accepted and not automaton.signed:
+        return [spelled(row, automaton.alphabet) for row in _draw_paths(automaton, length, count, rng)]
+    if length is None:
+        raise RaspError(
+            "sample needs a length here", hint="only a WFSA without negative weights chooses lengths itself"
+        )
+    return [spelled(row, automaton.alphabet) for row in draw_strings(automaton, length, count, accepted, rng).tolist()]
+
+
+def strings(automaton: Any, max_len: int = 10, accepted: bool = True, limit: int = 100_000) -> list[Tokens]:
+    """The accepted strings of up to `max_len` symbols, or the rejected ones: shortest first, and at most `limit`."""
+    automaton = as_automaton(automaton, "what is enumerated")
+    max_len, limit = as_int(max_len, "max_len", 0, 1_000_000), as_int(limit, "limit", 0, limits.LIST_LENGTH)
+    found, size = [], 0
+    for string in islice(_in_order(*_table(automaton, max_len, as_flag(accepted, "accepted")), max_len), limit):
+        _check_work(size := size + len(string), "symbols")
+        found.append(spelled(string, automaton.alphabet))
+    return found
+
+
+def count_strings(automaton: Any, length: int, accepted: bool = True) -> int:
+    """How many strings of exactly `length` symbols are accepted, or rejected."""
+    automaton, length = as_automaton(automaton, "what is counted"), as_int(length, "length", 0, 100_000)
+    table, wanted = _table(automaton, length, as_flag(accepted, "accepted"))
+    _check_work(length * table.size, "steps")
+    ways = wanted.astype(int).astype(object)
+    for _ in range(length):
+        ways = ways[table].sum(axis=1)
+    return int(ways[0])
+
+
+def spelled(numbers: Sequence[int], alphabet: Sequence[Atom]) -> Tokens:
+    """A string if every symbol is one character, and else a list."""
+    symbols: list[Any] = [alphabet[number] for number in numbers]
+    return "".join(symbols) if is_characters(alphabet) else symbols
+
+
+def is_characters(alphabet: Sequence[Atom]) -> bool:
+    return all(type(symbol) is str and len(symbol) == 1 for symbol in alphabet)
+
+
+def as_flag(value: Any, role: str) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise RaspError(f"{role} must be True or False, but got {describe(value)}")
+    return bool(value)
+
+
+def _table(automaton: Any, depth: int, accepted: bool) -> tuple[Array, Array]:
+    """A complete table that is right to `depth`, and which of its states end a wanted string."""
+    if isinstance(automaton, WFSA):
+        table, scores = automaton.finite_form(automaton.alphabet, depth)
+        return table, (np.array(scores) > 0.5) == accepted
+    walk = automaton.walk(automaton.alphabet)
+    states, table = explore(walk, depth)
+    return table, np.array(list(map(walk.accepts, states))) == accepted
+
+
+def _in_order(table: Array, wanted: Array, max_len: int) -> Iterator[list[int]]:
+    rows, live = table.tolist(), [wanted]  # live[k]: the states from which some string of k symbols is wanted
+    for length in range(max_len + 1):
+        path: list[int] = []
+        stack = [(0, 0, 0)] if live[length][0] else []
+        while stack:
+            state, symbol, depth = stack.pop()
+            path[max(depth - 1, 0) :] = [symbol][:depth]
+            if depth == length:
+                yield path
+            else:
+                ahead = live[length - depth - 1]
+                stack += [(to, on, depth + 1) for on, to in enumerate(rows[state]) if ahead[to]][::-1]
+        if not live[-1].any():
+            return
+        _check_work(length * len(table), "pairs of a state and a length")
+        live.append(live[-1][table].any(axis=1))
+
+
+def _draw_paths(wfsa: WFSA, length: int | None, count: int, rng: np.random.Generator) -> list[list[int]]:
+    """Each step is weighted by all that can follow it, so no draw is wasted."""
+    total, size = wfsa.matrices.sum(axis=0), len(wfsa.states)
+    ahead = [wfsa.final]
+    for _ in range(length or 0):
+        ahead.append(ahead[-1] @ total / (ahead[-1].max() or 1))
+    if length is None:
+        if np.abs(np.linalg.eigvals(total)).max() >= 1 - 1e-9:
+            raise RaspError("this WFSA's scores do not have a finite sum", hint="give a length")
+        ahead = [np.maximum(np.linalg.solve(np.eye(size) - total.T, wfsa.final), 0)]
+    if not wfsa.initial @ ahead[-1] > 0:
+        return []
+    states = _choose(np.tile(wfsa.initial * ahead[-1], (count, 1)), rng)
+    rows, paths, drawn = np.arange(count), [[] for _ in range(count)], 0  # type: ignore[var-annotated]
+    while len(rows) and (length is None or len(ahead) > 1):
+        _check_work(drawn := drawn + len(rows), "symbols")
+        if length is not None:
+            ahead.pop()
+        moves = (wfsa.matrices.transpose(2, 0, 1) * ahead[-1]).reshape(size, -1)
+        odds = np.hstack([moves, wfsa.final[:, None] * (length is None)])
+        symbols, states = np.divmod(_choose(odds[states], rng), size)
+        going = symbols < len(wfsa.alphabet)
+        rows, states = rows[going], states[going]
+        for row, symbol in zip(rows.tolist(), symbols[going].tolist()):
+            paths[row].append(symbol)
+    return paths
+
+
+def _choose(odds: Array, rng: np.random.Generator) -> Array:
+    """A column for each row, in proportion to its entries."""
+    sums = odds.cumsum(axis=1)
+    return (sums <= rng.random((len(sums), 1)) * sums[:, -1:]).sum(axis=1)
+
+
+def _check_work(amount: int, unit: str) -> None:
+    if amount > limits.AUTOMATON_TRANSITIONS:
+        message = f"this takes more than {limits.AUTOMATON_TRANSITIONS:,} {unit}, which is the limit"
+        raise RaspError(message, hint="ask for fewer or shorter strings")
