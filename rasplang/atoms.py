@@ -24,7 +24,7 @@ def identity(value: Any) -> Hashable:
     kind = type(value)
     if kind is str or kind is int:
         return value
-    return kind, repr(value)
+    return kind.__name__, repr(value)
 
 
 def plain(value: Any) -> Any:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from io import StringIO
 from pathlib import Path
 from typing import TextIO
@@ -63,6 +64,11 @@ def write_bytes(path: PathLike, data: bytes) -> None:
             partial.unlink(missing_ok=True)
     except OSError as error:
         raise RaspError(f"cannot write {path}: {error.strerror}") from None
+
+
+def package_folder(name: str) -> Path:
+    """Where `grammar` or `stdlib` is: beside the package in a checkout, and inside it once installed."""
+    return Path(import_module(f"rasplang.{name}").__path__[0])
 
 
 def user_folder(variable: str, default: str) -> Path | None:

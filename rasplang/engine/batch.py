@@ -40,7 +40,7 @@ class Batch:
         self.length = lengths.repeat(lengths)
         self.index = self.position - self.start
 
-        self.values: dict[Node, Any] = {}
+        self.values: dict[Any, Any] = {}
         self.memo: dict[Hashable, Any] = {}
 
     def rows_where_all(self, holds: Array) -> Array:

@@ -125,7 +125,7 @@ class Selection:
         if terms.on_position:
             position = batch.memo.get(terms.on_position)
             if position is None:
-                position = position_axis(batch, [(values[query], *rest) for query, *rest in terms.on_position])
+                position = position_axis(batch, [(values[x], bits, by) for x, bits, by in terms.on_position])
                 if batch.size < 4096:
                     batch.memo[terms.on_position] = position
         axes = [

@@ -11,7 +11,7 @@ from rasplang.engine.ranges import Ranges
 from rasplang.engine.selection import Selection
 
 LONG_INPUT = 16_384
-"""Above this length, a float sum that would take quadratic time in position order is summed exactly and then rounded."""
+"""Above this length, a float sum that takes quadratic time in position order is summed exactly and then rounded."""
 
 _BLOCK_CELLS = 1 << 20
 

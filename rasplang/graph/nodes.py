@@ -26,7 +26,7 @@ class Node:
     children: tuple[Node, ...]
 
     def __new__(cls, *fields: Any) -> Self:
-        key = (cls, *[identity(field) if is_atom(field) else field for field in fields])
+        key: Any = (cls, *[identity(field) if is_atom(field) else field for field in fields])
         node = _INTERNED.get(key)
         if node is None:
             node = _INTERNED[key] = super().__new__(cls)

@@ -128,7 +128,8 @@ def _complement(union: Union) -> Union:
 
 def _ways_to_fail(conjunction: Conjunction) -> Union:
     """not (a and b) = not a, or a and not b."""
-    ways, held = [], {}
+    ways: Union = []
+    held: Conjunction = {}
     for subject, outcomes in _joined_tests(conjunction).items():
         ways.append(held | {subject: _everything(subject) & ~outcomes})
         held[subject] = outcomes

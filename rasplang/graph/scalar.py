@@ -171,7 +171,7 @@ def lookup(container: str | Sequence[Any] | dict[Any, Any]) -> Op:
             )
         return found
 
-    return _INTERNED.setdefault((type(table), contents), Op("lookup", entry, "table[{}]", table))
+    return _INTERNED.setdefault((type(table).__name__, contents), Op("lookup", entry, "table[{}]", table))
 
 
 def member(atoms: Sequence[Atom]) -> Op:

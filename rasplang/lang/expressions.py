@@ -72,11 +72,7 @@ class Evaluation:
         return operators.index(self.evaluate(node.container, scope), self.evaluate(node.position, scope))
 
     def _call(self, node: syntax.Call, scope: Scope) -> Any:
-        callee = node.callee
-        if _is_classic_call(node):
-            callee = registry.resolve(callee.text)
-        else:
-            callee = self.evaluate(callee, scope)
+        callee = registry.resolve(node.callee.text) if _is_classic_call(node) else self.evaluate(node.callee, scope)
         arguments, keywords = [], {}
         for keyword, argument in zip(node.keywords, node.arguments):
             if keyword is None:

@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 import os
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from rasplang import limits, stdlib
+from rasplang import limits
 from rasplang.atoms import Tokens, as_tokens, describe, show
 from rasplang.errors import Caution, RaspError, Source, Span, did_you_mean
-from rasplang.files import as_path, read_text
+from rasplang.files import as_path, package_folder, read_text
 from rasplang.graph import scalar
 from rasplang.lang import operators, syntax
 from rasplang.lang.cautions import cautions
@@ -24,10 +23,10 @@ from rasplang.lang.scopes import Scope
 from rasplang.lang.syntax import Name, Statement
 from rasplang.protocol import Model
 from rasplang.sops.handles import Handle
+from rasplang.stack import deep_stack
 
-STDLIB = Path(stdlib.__file__).parent
+STDLIB = package_folder("stdlib")
 _LIBRARY = "stdlib/classic.rasp"
-_PYTHON_FRAMES = 40 * limits.CALL_DEPTH
 
 
 class Settings:
@@ -75,7 +74,7 @@ class Interpreter(Evaluation):
 
     def run(self, source: Source) -> bool:
         """Run a text at the top level. Gives False if it asked to exit."""
-        with _deep_stack():
+        with deep_stack():
             return self._run(source, self.scope, True)
 
     def run_file(self, path: Any) -> None:
@@ -136,7 +135,7 @@ class Interpreter(Evaluation):
             for name, part in zip(statement.names, self.unpack(statement.names, value)):
                 self._bind(name, part, scope, heard)
         elif heard and self._last_run[0] is node:
-            self.listener.ran(*self._last_run[1:], value)
+            self.listener.ran(self._last_run[1], self._last_run[2], value)
         elif heard and not (value is None and (_calls(node, "print") or _calls(node, "write"))):
             self.listener.computed(None, value)
         scope.names["out"], self._last_run = value, (None,)
@@ -173,7 +172,7 @@ class Interpreter(Evaluation):
         return call_builtin(callee, arguments, keywords)
 
     def call_from_python(self, function: Function, arguments: list[Any], keywords: dict[str, Any], site: Any) -> Any:
-        with _deep_stack():
+        with deep_stack():
             return self._call_function(function, arguments, keywords, site)
 
     def _call_function(self, function: Function, arguments: list[Any], keywords: dict[str, Any], at: Span) -> Any:
@@ -287,14 +286,3 @@ def _find(statement: syntax.Load) -> Path:
 
 def _calls(node: syntax.Expression, name: str) -> bool:
     return isinstance(node, syntax.Call) and isinstance(node.callee, Name) and node.callee.text == name
-
-
-@contextmanager
-def _deep_stack() -> Iterator[None]:
-    """Python's own calls use no C stack, so only its limit stands in the way of deep recursion."""
-    limit = sys.getrecursionlimit()
-    sys.setrecursionlimit(max(limit, _PYTHON_FRAMES))
-    try:
-        yield
-    finally:
-        sys.setrecursionlimit(limit)

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import sys
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 from lark import Lark, UnexpectedCharacters, UnexpectedToken
 
-from rasplang import grammar, limits
+from rasplang import limits
 from rasplang.errors import RaspError, Source, Span
-from rasplang.files import read_text, user_folder
+from rasplang.files import package_folder, read_text, user_folder
 from rasplang.lang.mistakes import explain
 from rasplang.lang.syntax import Statement
 from rasplang.lang.tree import TreeBuilder
@@ -22,8 +21,8 @@ from rasplang.lang.words import BRACKETS, Word, readings
 def _lark() -> Lark:
     folder = user_folder("XDG_CACHE_HOME", "~/.cache")
     cached = str(folder / f"parser-{sys.implementation.cache_tag}.cache") if folder else False
-    text = read_text(Path(grammar.__file__).with_name("rasp.lark"))
-    return Lark(text, parser="lalr", lexer="basic", transformer=TreeBuilder(), cache=cached)  # type: ignore[arg-type]
+    text = read_text(package_folder("grammar") / "rasp.lark")
+    return Lark(text, parser="lalr", lexer="basic", transformer=TreeBuilder(), cache=cached)
 
 
 def lex(source: Source) -> list[Word]:

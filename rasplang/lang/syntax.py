@@ -128,7 +128,7 @@ class Block(NamedTuple):
 
 
 class Clause(NamedTuple):
-    """`verb` is start, accept, alphabet or, with two `states`, on. Each item is an expression and its weight or None."""
+    """`verb` is start, accept, alphabet or, with two `states`, on. An item is an expression and its weight or None."""
 
     span: Span
     verb: str

@@ -10,7 +10,7 @@ from rasplang import limits
 from rasplang.atoms import Tokens, as_atom, as_inputs, as_tokens, describe, plain, show_input
 from rasplang.errors import RaspError, Source, Span
 from rasplang.graph import nodes, scalar
-from rasplang.graph.nodes import Aggregate, Both, Complement, Const, Either, Map, Node, Select, in_order, rebuild
+from rasplang.graph.nodes import Aggregate, Both, Complement, Const, Either, Map, Node, Select, in_order
 from rasplang.graph.scalar import Op
 from rasplang.graph.text import expression
 from rasplang.protocol import Model
@@ -46,26 +46,32 @@ class Handle:
     def run(self, tokens: Any) -> Any:
         """The value on a string or a list of tokens. Given an s-op, the composition: this, run on its output."""
         if isinstance(tokens, SOp):
-            return self.rewritten({nodes.INPUT: tokens})
+            return self._after(tokens)
         return self._lists([as_tokens(tokens)])[0]
 
     def batch(self, inputs: Any) -> Any:
         """The values on a list of inputs of any lengths."""
         return self._lists(as_inputs(inputs))
 
-    def rewritten(self, replacements: dict[Node, SOp]) -> Self:
-        """This computation with some nodes replaced. Names and places carry over."""
-        new = rebuild([self.node], lambda old, copy: replacements[old].node if old in replacements else copy)
-        copies: dict[Handle, Handle] = {}
+    def rebuilt(self, rule: Callable[[Handle, Handle], Handle]) -> Any:
+        """Rewrite bottom-up, with names and places. `rule` gets each handle and its copy over rewritten parts."""
+        new: dict[Handle, Handle] = {}
         for handle in in_order([self], lambda handle: handle.parts):
-            node = new.get(handle.node, handle.node)
-            if node is handle.node:
-                copies[handle] = handle
-            else:
-                parts = [copies[part] for part in handle.parts] or replacements.values()
-                copies[handle] = type(handle)(node, parts, handle.span)
-                copies[handle].name = handle.name if handle.parts and handle is not self else None
-        return type(self)(new[self.node], [copies[self]])
+            copy = handle
+            if any(new[part] is not part for part in handle.parts):
+                changes = [(part.node, new[part].node) for part in reversed(handle.parts)]
+                copy = type(handle)(_replaced(handle.node, changes), map(new.get, handle.parts), handle.span)
+                copy.name = handle.name
+            new[handle] = rule(handle, copy)
+        return new[self]
+
+    def _after(self, inner: SOp) -> Self:
+        def read_inner(old: Handle, copy: Handle) -> Handle:
+            reads_input = not old.parts and nodes.INPUT in old.node.children
+            return SOp(old.node.with_children([inner.node]), [inner], inner.span) if reads_input else copy
+
+        composed = self.rebuilt(read_inner)
+        return type(self)(composed.node, [composed])
 
     def __repr__(self) -> str:
         origins = Origins(self)
@@ -131,7 +137,8 @@ class SOp(Handle, Model):
             hint = "use load_from_location(seq, location)" if isinstance(index, SOp) else "round(x) gives an int"
             raise RaspError(f"an s-op is indexed by a constant int, but got {describe(index)}", hint=hint)
         place = Const(int(index)) if index >= 0 else nodes.apply(scalar.ADD, nodes.LENGTH, index)
-        return SOp(Aggregate(Select(nodes.INDICES, place, scalar.EQUAL), self.node, 0), [self])
+        there = Selector(Select(nodes.INDICES, place, scalar.EQUAL))
+        return SOp(Aggregate(there.node, self.node, 0), [there, self])
 
     def __iter__(self) -> NoReturn:
         raise RaspError("an s-op has no elements until it has an input", hint='run it first: sop("hello")')
@@ -178,6 +185,13 @@ class Selector(Handle):
                 hint="selector_width and aggregate work on inputs of any length",
             )
         return [plain(table) for table in super()._lists(inputs)]
+
+
+def _replaced(node: Node, changes: list[tuple[Node, Node]]) -> Node:
+    """A handle's node holds its parts' nodes in their order. `changes` has each with its replacement, the first last."""
+    if changes and node is changes[-1][0]:
+        return changes.pop()[1]
+    return node.with_children([_replaced(child, changes) for child in node.children]) if changes else node
 
 
 def elementwise(op: Op, *operands: object) -> SOp:

@@ -23,13 +23,14 @@ class Origins:
         self.names: dict[Node, str] = {}
         self.spans: dict[Node, Span] = {}
         self._owners: dict[Node, str] = {}
+        self._unique: dict[tuple[str | None, Node], str] = {}
 
         bindings = {(handle.name, handle.node): handle for handle in handles if handle.name and handle.parts}
         left, seen = Counter(name for name, _ in bindings), Counter[str]()
         for (name, node), handle in bindings.items():
             seen[name] += 1
             unique = name if seen[name] == left[name] else f"{name}#{seen[name]}"
-            self.handles[unique] = handle
+            self.handles[unique], self._unique[name, node] = handle, unique
             if "." in self.names.get(node, "."):  # a user's name comes before one from inside the library
                 self.names[node] = unique
         for handle in handles:
@@ -43,6 +44,9 @@ class Origins:
                     self._owners[child] = self._owners[node]
                 if node in self.spans:
                     self.spans.setdefault(child, self.spans[node])
+
+    def name_of(self, handle: Handle) -> str | None:
+        return self._unique.get((handle.name, handle.node))
 
     def label(self, node: Node) -> str:
         """The node's name, or else its expression."""
