@@ -16,6 +16,19 @@ BUILTINS = _table(
         "select aggregate selector_width total first last best indicator map",
         "generation": "generate",
         "automata.base": "states",
+        "automata.wfsa": "from_matrices",
+        "automata.patterns": "regex",
+        "automata.grammars": "from_grammar to_grammar",
+        "automata.elimination": "to_regex",
+        "automata.display": "to_table",
+        "automata.convert": "determinize to_wfsa",
+        "automata.minimal": "minimize",
+        "automata.operations": "union intersection difference complement reverse concatenate star "
+        "counterexample equivalent",
+        "automata.semirings": "score scores",
+        "automata.sampling": "sample strings count_strings",
+        "automata.algebra": "monoid",
+        "automata.data": "samples",
         "compiler.pipeline": "compile",
         "compiler.inspection": "circuit residual overwrite ablate",
         "training.train": "train",
@@ -38,6 +51,7 @@ PYTHON_ONLY = _table(
         "automata.dfa": "DFA",
         "automata.nfa": "NFA",
         "automata.wfsa": "WFSA",
+        "automata.data": "Samples",
     }
 )
 

@@ -13,6 +13,7 @@ from rasplang.atoms import Atom, Tokens, as_inputs, as_tokens, describe, show
 from rasplang.automata.encoding import Array, Strings, encode, encode_array
 from rasplang.automata.names import Names, counted, fresh
 from rasplang.automata.sketch import Sketch
+from rasplang.automata.walks import Walk
 from rasplang.errors import RaspError, printable
 from rasplang.graph import scalar
 from rasplang.graph.nodes import Map, Node, Scan
@@ -46,8 +47,7 @@ class Automaton(Model):
 
     @classmethod
     def from_sketch(cls, sketch: Sketch) -> Self:
-        sketch.check()
-        return cls.__new__(cls)._from_sketch(sketch)
+        return cls.__new__(cls)._from_sketch(sketch.finished())
 
     def _from_sketch(self, sketch: Sketch) -> Self:
         raise NotImplementedError
@@ -75,6 +75,10 @@ class Automaton(Model):
 
     def scan(self, symbols: Array, lengths: Array) -> Array:
         """One number for each non-empty prefix of inputs that are laid end to end."""
+        raise NotImplementedError
+
+    def walk(self, symbols: Sequence[Atom]) -> Walk:
+        """A DFA's or an NFA's deterministic steps on `symbols`."""
         raise NotImplementedError
 
     def finite_form(self, symbols: Sequence[Atom], max_len: int) -> tuple[Array, list[Any]]:

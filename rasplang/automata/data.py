@@ -7,7 +7,7 @@ from itertools import chain
 from typing import Any
 
 from rasplang.atoms import Atom, Tokens, as_inputs, describe, plain, show, show_input
-from rasplang.automata.names import Names, counted
+from rasplang.automata.names import Names, counted, natural
 from rasplang.automata.sketch import Sketch, as_weight
 from rasplang.errors import RaspError, printable
 from rasplang.protocol import Model
@@ -21,7 +21,7 @@ class Samples(Sequence[Tokens]):
     def __init__(self, strings: list[Tokens], labels: list[Any] | None = None, alphabet: Sequence[Atom] = ()) -> None:
         self.strings = strings
         self.labels = labels
-        seen = sorted(set(chain.from_iterable(strings)), key=lambda symbol: (len(str(symbol)), str(symbol)))
+        seen = sorted(set(chain.from_iterable(strings)), key=natural)
         self.alphabet = tuple(Names("a symbol", [*alphabet, *seen]).atoms)
 
     def __len__(self) -> int:

@@ -34,9 +34,7 @@ class DFA(Automaton):
     def __init__(
         self, transitions: Any, start: Any, accept: Any, alphabet: Any = None, name: str | None = None
     ) -> None:
-        sketch = from_transitions("dfa", transitions, start, accept, alphabet)
-        sketch.check()
-        self._from_sketch(sketch).name = name
+        self._from_sketch(from_transitions("dfa", transitions, start, accept, alphabet)).name = name
 
     @classmethod
     def from_table(

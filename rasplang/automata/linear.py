@@ -26,6 +26,11 @@ class Linear(NamedTuple):
     def in_basis(self, columns: Array, inverse: Array) -> Linear:
         return Linear(inverse @ self.initial, inverse @ self.matrices @ columns, self.final @ columns)
 
+    def balanced(self) -> Linear:
+        """The same function with a final vector of size 1, so that state vectors are on the scale of scores."""
+        size = float(np.linalg.norm(self.final))
+        return self._replace(initial=self.initial * size, final=self.final / (size or 1))
+
     def snapped(self, within: float = 1e-11) -> Linear:
         """With weights that are whole numbers but for rounding made whole."""
         return Linear(*(np.where(np.abs(part - part.round()) <= within, part.round(), part) + 0.0 for part in self))

@@ -38,6 +38,11 @@ class Names:
         return number
 
 
+def natural(atom: Atom) -> tuple[int, str]:
+    """A key that sorts "2" before "10", and letters as the alphabet does."""
+    return len(str(atom)), str(atom)
+
+
 def fresh(name: str, taken: Iterable[Atom]) -> str:
     """`name`, with underscores added until it is not taken."""
     texts = set(map(str, taken))

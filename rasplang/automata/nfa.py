@@ -36,9 +36,7 @@ class NFA(Automaton):
     def __init__(
         self, transitions: Any, start: Any, accept: Any, alphabet: Any = None, name: str | None = None
     ) -> None:
-        sketch = from_transitions("nfa", transitions, start, accept, alphabet)
-        sketch.check()
-        self._from_sketch(sketch).name = name
+        self._from_sketch(from_transitions("nfa", transitions, start, accept, alphabet)).name = name
 
     def _from_sketch(self, sketch: Sketch) -> Self:
         parts = {"arcs": tuple(sketch.arcs), "starts": frozenset(sketch.starts), "accepts": frozenset(sketch.accepts)}

@@ -8,7 +8,7 @@ from typing import Any
 
 from rasplang import limits
 from rasplang.atoms import Atom, as_tokens, describe, plain, show
-from rasplang.automata.names import Names
+from rasplang.automata.names import Names, natural
 from rasplang.errors import RaspError, did_you_mean
 
 EMPTY = -1
@@ -27,7 +27,9 @@ class Sketch:
         self.arcs: dict[tuple[int, int, int], float] = {}
         """From (source, symbol, target) to the weight."""
         self._targets: dict[tuple[int, int], int] = {}
-        self._closed = False
+        self.open = True
+        """Whether a transition may bring a new symbol."""
+        self._declared = False
         if alphabet is not None:
             self.declare(as_alphabet(alphabet))
 
@@ -37,7 +39,7 @@ class Sketch:
             if symbol == "":
                 raise RaspError('"" cannot be in the alphabet', hint="it stands for an empty move")
             self.symbols.add(symbol)
-        self._closed = True
+        self.open, self._declared = False, True
 
     def state(self, name: Any) -> int:
         number = self.states.add(name)
@@ -77,6 +79,17 @@ class Sketch:
         if not self.starts:
             raise RaspError("this automaton has no start state", hint="in a block, write `start s;`")
 
+    def finished(self) -> Sketch:
+        """Checked, and with its symbols in order unless they were declared."""
+        self.check()
+        if not self._declared:
+            symbols = Names("a symbol", sorted(self.symbols.atoms, key=natural))
+            if symbols.atoms != self.symbols.atoms:
+                new = [*map(symbols.find, self.symbols.atoms), EMPTY]
+                self.arcs = {(source, new[symbol], to): weight for (source, symbol, to), weight in self.arcs.items()}
+            self.symbols = symbols
+        return self
+
     @property
     def deterministic(self) -> bool:
         moves = {(source, symbol) for source, symbol, _ in self.arcs if symbol != EMPTY}
@@ -100,7 +113,7 @@ class Sketch:
             return EMPTY
         known = len(self.symbols)
         number = self.symbols.add(symbol)
-        if number == known and self._closed:
+        if number == known and not self.open:
             hint = f"the alphabet is {show(self.symbols.atoms[:-1])}"
             raise RaspError(f"{show(symbol)} is not in the alphabet", hint=hint)
         return number
@@ -142,7 +155,7 @@ def from_transitions(kind: str, transitions: Any, start: Any, accept: Any, alpha
             sketch.arc(source, symbol, target)
     for state in _several(accept):
         sketch.accept_known(state)
-    return sketch
+    return sketch.finished()
 
 
 def _several(value: Any) -> Any:

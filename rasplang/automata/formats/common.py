@@ -53,10 +53,9 @@ def check_version(version: object, span: Span | None = None) -> None:
 
 
 def stamped_sketch(found: Stamp | None) -> Sketch:
-    """Someone may have edited the file since, so only a WFSA or an NFA stays one, and new symbols are welcome."""
-    sketch = Sketch(None if found is None or found.kind == "dfa" else found.kind)
-    for symbol in found.alphabet if found else ():
-        sketch.symbols.add(symbol)
+    """Someone may have edited the file since, so a DFA may have become an NFA, and new symbols are welcome."""
+    sketch = Sketch(None if found is None or found.kind == "dfa" else found.kind, found.alphabet if found else None)
+    sketch.open = True
     return sketch
 
 
