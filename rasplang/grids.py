@@ -39,7 +39,10 @@ def heat_map(title: str, weights: Sequence[Sequence[float]], labels: Sequence[ob
     """A square of weights from 0 to 1, each row shaded against its own largest."""
     names = [cell(label)[:6] for label in labels]
     margin = max(map(width, names))
-    lines = [cell(title), " " * (margin + 1) + "".join(pad(name[:2] if name.isascii() else name[0], 2) for name in names)]
+    lines = [
+        cell(title),
+        " " * (margin + 1) + "".join(pad(name[:2] if name.isascii() else name[0], 2) for name in names),
+    ]
     for name, row in zip(names, weights):
         top = max(*row, 1e-9)
         shades = (SHADES[round(weight / top * (len(SHADES) - 1))] for weight in row)

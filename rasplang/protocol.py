@@ -20,6 +20,8 @@ class Model:
     """Whether it gives one answer an input, as an automaton does, and not one a position, as an s-op does."""
     vocab: tuple[Atom, ...] | None = None
     """The tokens that it is defined on; None if it takes any."""
+    closed: bool = False
+    """Whether a token outside `vocab` is an error."""
     max_len: int | None = None
     """The longest input that it takes; None if there is none."""
 

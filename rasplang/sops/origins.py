@@ -50,7 +50,7 @@ class Origins:
 
     def label(self, node: Node) -> str:
         """The node's name, or else its expression."""
-        return self.names.get(node) or expression(node, self.names, 2)
+        return self.names.get(node) or expression(node, self.names)
 
     def owner(self, node: Node) -> str | None:
         """The name of the s-op in whose definition the node stands."""

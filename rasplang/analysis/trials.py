@@ -1,0 +1,76 @@
+"""Running several models on the same inputs, and finding where they differ."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from rasplang import limits
+from rasplang.atoms import Atom, Tokens, as_int, as_vocab, show
+from rasplang.errors import RaspError
+from rasplang.inputs import Inputs
+from rasplang.protocol import Model
+
+DEFAULT_LENGTH = 24
+
+
+class Trials:
+    """The inputs that all the models take. Beside an automaton, an s-op's answer is its last output."""
+
+    def __init__(self, models: Sequence[Model], vocab: Any, max_len: Any, seed: Any) -> None:
+        self.whole = any(model.whole for model in models)
+        self.shortest = 0 if all(model.whole for model in models) else 1
+        self.vocab = _shared_vocab(models) if vocab is None else as_vocab(vocab)
+        limit = min((model.max_len for model in models if model.max_len is not None), default=None)
+        longest = (limit or DEFAULT_LENGTH) if max_len is None else max_len
+        self.max_len = as_int(longest, "max_len", 1, limit or limits.CHECKED_LENGTH)
+        self.inputs = Inputs(self.vocab, as_int(seed, "seed", 0))
+
+    def answers(self, model: Model, inputs: Sequence[Tokens]) -> list[Any]:
+        answers = model.answers(inputs)
+        return [row and row[-1] for row in answers] if self.whole and not model.whole else answers
+
+    def complete(self, budget: int) -> tuple[int, Iterator[list[Tokens]]]:
+        """The greatest length up to which all inputs fit the budget, and those inputs, shortest first."""
+        longest = self.inputs.longest_complete(self.shortest, self.max_len, budget)
+        return longest, (self.inputs.every(length) for length in range(self.shortest, longest + 1))
+
+    def random(self, count: int, shortest: int = 1) -> list[Tokens]:
+        """About `count` inputs of lengths from `shortest` up, in order of length."""
+        lengths = range(min(shortest, self.max_len), self.max_len + 1)
+        lengths = lengths[::-1][:: max(1, 4 * len(lengths) // count)][::-1]
+        each = -(-count // len(lengths))
+        return [tokens for length in lengths for tokens in self.inputs.spell(self.inputs.varied(length, each))]
+
+    def hard(self, count: int) -> list[Tokens]:
+        """About `count` inputs at and near full length: random, constant, with one exception, sorted, in two runs."""
+        arrays = [self.inputs.varied(self.max_len, count // 4 + 1)]
+        for length in sorted({self.max_len // 2 + 1, max(1, self.max_len - 1), self.max_len}):
+            arrays += self.inputs.hard(length, count // 12 + 1)
+        return [tokens for numbers in arrays for tokens in self.inputs.spell(numbers)]
+
+    def shrink(self, tokens: Tokens, differs: Callable[[list[Tokens]], list[bool]]) -> Tokens:
+        """Cut pieces out of an input for as long as the models still differ on it."""
+        size = len(tokens) // 2
+        while size:
+            cuts = [tokens[:at] + tokens[at + size :] for at in range(0, len(tokens) - size + 1, max(1, size // 2))]  # type: ignore[operator]
+            cuts = [cut for cut in cuts[:64] if len(cut) >= self.shortest]
+            shorter = [cut for cut, still in zip(cuts, differs(cuts)) if still]
+            tokens, size = (shorter[0], min(size, len(shorter[0]))) if shorter else (tokens, size // 2)
+        return tokens
+
+
+def _shared_vocab(models: Sequence[Model]) -> tuple[Atom, ...]:
+    """An automaton takes any symbol, so automata alone pool theirs. A net takes only its own."""
+    vocabs = [model.vocab for model in models if model.vocab is not None]
+    strict = [model.vocab for model in models if model.vocab is not None and model.closed]
+    if not vocabs:
+        raise RaspError("s-ops take any tokens, so the inputs need a vocab", hint='pass vocab="abc"')
+    if not strict:
+        return tuple({str(token): token for vocab in reversed(vocabs) for token in vocab}.values())
+    texts = [set(map(str, vocab)) for vocab in strict]
+    shared = tuple(token for token in strict[0] if all(str(token) in known for known in texts))
+    if not shared:
+        shown = " and ".join(show(list(vocab), 30) for vocab in strict)
+        raise RaspError(f"the vocabularies {shown} have no token in common", hint="make the nets with one vocab")
+    return shared

@@ -1,0 +1,103 @@
+"""`compile`: from a program or an automaton to exact weights, or a refusal."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from rasplang import limits
+from rasplang.atoms import as_int, as_vocab, describe, show
+from rasplang.automata.base import Automaton
+from rasplang.compiler.blueprint import Blueprint, Request
+from rasplang.compiler.emit import emit
+from rasplang.compiler.inference import Inference
+from rasplang.compiler.record import Recorder
+from rasplang.compiler.recurrent import RECURRENT
+from rasplang.errors import RaspError, did_you_mean
+from rasplang.nets.base import Interface, Net
+from rasplang.sops.handles import Selector, SOp
+from rasplang.sops.origins import Origins
+from rasplang.sops.primitives import tokens_asis
+from rasplang.stack import deep_stack
+
+
+def compile(
+    source: Any,
+    vocab: Any = None,
+    max_len: int = 32,
+    causal: bool | None = None,
+    keep: Any = None,
+    arch: str = "transformer",
+) -> Net:
+    """Weights that give what an s-op or automaton gives on every input over `vocab` up to `max_len`, or a refusal.
+
+    causal=True demands a decoder and False forbids one; by default a mask is used where it saves work.
+    keep lists the named s-ops that must stay overwritable; True is all and False none. By default all do, unless that
+    makes the model much larger. An automaton also compiles with arch="srnn" or "wfsa", exact at any length.
+    """
+    if not isinstance(source, SOp | Automaton):
+        hint = "compile selector_width(sel) or aggregate(sel, x)" if isinstance(source, Selector) else None
+        raise RaspError(f"compile takes an s-op or an automaton, but got {describe(source)}", hint=hint)
+    if vocab is None and source.vocab is None:
+        raise RaspError("compile needs the tokens that inputs are made of", hint='pass vocab="abc" or vocab=[1, 2, 3]')
+    vocab = as_vocab(source.vocab if vocab is None else vocab)
+    if not isinstance(arch, str) or arch not in ("transformer", *RECURRENT):
+        raise RaspError(f"cannot compile to {show(arch)}", hint='arch is "transformer", "srnn" or "wfsa"')
+    net = RECURRENT[arch](source, vocab) if arch in RECURRENT else _transformer(source, vocab, max_len, causal, keep)
+    net.name = source.name and f"compiled {source.name}"
+    net.source = source
+    return net
+
+
+def _transformer(source: SOp | Automaton, vocab: Any, max_len: Any, causal: Any, keep: Any) -> Net:
+    max_len = as_int(max_len, "max_len", 1, limits.MODEL_LENGTH)
+    if causal is not None and not isinstance(causal, bool):
+        raise RaspError(f"causal must be True or False, but got {describe(causal)}")
+    sop = source if isinstance(source, SOp) else source.run(tokens_asis).named(source.name or "automaton")
+    request = Request(sop, Origins(sop), vocab, max_len, causal, source.run([]) if source.whole else None)
+    with deep_stack():
+        blueprint = _blueprint(request, keep)
+        interface = Interface(vocab, max_len, blueprint.output.readout, source.whole)
+        net = emit(blueprint.layout, blueprint.output, interface, blueprint.causal, blueprint.lowering.shop.dtype)
+        net.circuit = Recorder(blueprint).circuit()
+    return net
+
+
+def _blueprint(request: Request, keep: Any) -> Blueprint:
+    values, handles = Inference(request.vocab, request.max_len), request.origins.handles
+    names = [name for name, handle in handles.items() if isinstance(handle, SOp)]
+    output = [name for name in names if handles[name].node is request.sop.node]
+    if keep is not None:
+        return Blueprint(request, values, [*output, *_kept(keep, names)])
+    folded = Blueprint(request, values, output)
+    for kept in _candidates(folded, [name for name in names if "." not in name and name not in output]):
+        with suppress(RaspError):
+            blueprint = Blueprint(request, values, [*output, *kept])
+            if blueprint.layout.depth <= folded.layout.depth + 1 and blueprint.size <= 3 * folded.size + 2000:
+                return blueprint
+    return folded
+
+
+def _candidates(folded: Blueprint, names: list[str]) -> Iterator[list[str]]:
+    """Every name; then those whose readers lose least by assuming nothing: not the means, nor the pure positions."""
+    values = folded.values
+    plain = [
+        x for x in names if not values.facts.positional(folded.named[x]) and float not in values[folded.named[x]].kinds
+    ]
+    if names:
+        yield names
+    if plain and plain != names:
+        yield plain
+
+
+def _kept(keep: Any, names: list[str]) -> list[str]:
+    if isinstance(keep, bool):
+        return [name for name in names if keep and "." not in name]
+    wanted = keep if isinstance(keep, list | tuple) else [keep]
+    wanted = [entry.name if isinstance(entry, SOp) else entry for entry in wanted]
+    for name in wanted:
+        if not isinstance(name, str) or name not in names:
+            hint = did_you_mean(str(name), names) or f"its named s-ops are {show(names, 100)}"
+            raise RaspError(f"cannot keep {show(name)}: the program has no s-op of that name", hint=hint)
+    return wanted

@@ -1,0 +1,45 @@
+"""What printing a net shows."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from rasplang.atoms import show
+from rasplang.errors import printable
+from rasplang.nets.base import Net
+from rasplang.nets.circuit import Circuit
+
+
+def summary(net: Net, shape: str, circuit: Circuit | None = None) -> str:
+    precision = str(next(net.parameters()).dtype).removeprefix("torch.")
+    lengths = "any length" if net.max_len is None else f"max_len {net.max_len}"
+    lines = [f"{shape}, {net.size:,} parameters, {precision}", f"vocab {show(list(net.vocab))}, {lengths}"]
+    if circuit is not None:
+        lines.insert(0, str(circuit))
+    if "ablated" in net.record:
+        lines.append(f"ablated: {', '.join(net.record['ablated'])}")
+    elif circuit is not None:
+        lines += _guarantees(circuit)
+    elif net.record:
+        lines += _training(net.record)
+    return printable("\n".join(lines))
+
+
+def _guarantees(circuit: Circuit) -> list[str]:
+    lines = ["exact" + f", with floats within {circuit.error_bound:.1g}" * bool(circuit.error_bound)]
+    folded = [
+        variable.name for variable in circuit.variables if variable.encodings is None and "." not in variable.name
+    ]
+    if folded:
+        lines.append(f"folded into their readers, so not overwritable without keep=: {', '.join(folded)}")
+    return lines + [f"the program may have no value {failure}" for failure in circuit.failures]
+
+
+def _training(record: dict[str, Any]) -> list[str]:
+    restarts = f" and {record['restarts']} restart{'s' * (record['restarts'] != 1)}" * bool(record["restarts"])
+    lines = [f"trained for {record['steps']:,} steps{restarts} in {record['seconds']:.1f} s: {record['stopped']}"]
+    kind = "unseen" if record["unseen"] else "training"
+    score = f"{record['accuracy']:.2%} of {record['tested']:,} {kind} inputs right"
+    if "token_accuracy" in record:
+        score += f", and {record['token_accuracy']:.2%} of their positions"
+    return [*lines, score + f"; floats count within {record.get('tolerance')}" * ("tolerance" in record)]
