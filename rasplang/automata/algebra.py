@@ -54,10 +54,10 @@ class Monoid:
         for fact in ("group", "commutative", "solvable"):
             lines.append(f"  {fact + ':':13}{'yes' if getattr(self, fact) else 'no'}")
         if self.star_free:
-            lines.append("A transformer of fixed depth with hard attention can recognise it at every length.")
+            lines.append("A masked transformer of fixed depth with hard attention can recognise it at every length.")
         elif self.solvable:
-            lines.append("Hard attention cannot recognise it at every length. A fixed depth can, by counting, but")
-            lines.append("trained transformers tend to fail on strings longer than those they saw.")
+            lines.append("Masked hard attention alone cannot recognise it at every length. A fixed depth can, by")
+            lines.append("counting, but trained transformers tend to fail on longer strings than they saw.")
         else:
             lines.append("No transformer of fixed depth recognises it at every length, unless TC0 = NC1.")
             lines.append("A depth of log(length) does, and so does a recurrent net.")

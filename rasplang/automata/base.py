@@ -10,7 +10,7 @@ import numpy as np
 
 from rasplang import limits
 from rasplang.atoms import Atom, Tokens, as_inputs, as_tokens, describe, show
-from rasplang.automata.encoding import Array, Strings, encode, encode_array
+from rasplang.automata.encoding import Array, Strings, encode, encode_array, encode_texts
 from rasplang.automata.names import Names, counted, fresh
 from rasplang.automata.sketch import Sketch
 from rasplang.automata.walks import Walk
@@ -89,7 +89,7 @@ class Automaton(Model):
         """The answer at each position."""
         return self.scan(*strings)
 
-    def _answers(self, strings: Strings) -> Array:
+    def answers_to(self, strings: Strings) -> Array:
         raise NotImplementedError
 
     def _answer_node(self, scan: Scan) -> Node:
@@ -107,14 +107,16 @@ class Automaton(Model):
     def batch(self, inputs: Any) -> Any:
         """A list of answers for a list of inputs of any lengths; an array for the rows of an array."""
         if getattr(inputs, "ndim", 0) != 2:
-            return self.answers(as_inputs(inputs))
+            return self.answers_to(
+                encode_texts(inputs, self.symbols) or encode(as_inputs(inputs), self.symbols)
+            ).tolist()
         array = inputs.numpy(force=True) if hasattr(inputs, "numpy") else np.asarray(inputs)
         if array.dtype.kind in "biufU":
-            return self._answers(encode_array(array, self.symbols))
-        return self._answers(encode(as_inputs(array), self.symbols))
+            return self.answers_to(encode_array(array, self.symbols))
+        return self.answers_to(encode(as_inputs(array), self.symbols))
 
     def answers(self, inputs: Sequence[Tokens]) -> list[Any]:
-        return self._answers(encode(inputs, self.symbols)).tolist()
+        return self.answers_to(encode(inputs, self.symbols)).tolist()
 
     def prefix_answers(self, inputs: Sequence[Tokens]) -> list[list[Any]]:
         strings = encode(inputs, self.symbols)

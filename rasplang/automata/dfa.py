@@ -81,7 +81,7 @@ class DFA(Automaton):
         self._advance(Strings(symbols, lengths), reached)
         return reached
 
-    def _answers(self, strings: Strings) -> Array:
+    def answers_to(self, strings: Strings) -> Array:
         return self.accepting[self._advance(strings)]
 
     def _prefix_answers(self, strings: Strings) -> Array:

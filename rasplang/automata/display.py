@@ -10,7 +10,6 @@ from rasplang import grids
 from rasplang.automata.base import Automaton, as_automaton
 from rasplang.automata.sketch import EMPTY
 from rasplang.automata.wfsa import WFSA
-from rasplang.errors import printable
 
 
 def is_small(automaton: Automaton) -> bool:
@@ -23,7 +22,7 @@ def to_table(automaton: Any) -> str:
     """The transition table, as text: -> marks a start and * an accepting state. For a WFSA: its vectors and matrices."""
     automaton = as_automaton(automaton, "to_table's argument")
     rows = _matrices(automaton) if isinstance(automaton, WFSA) else _transitions(automaton)
-    return grids.table([list(map(_cell, row)) for row in rows])
+    return grids.table(rows)
 
 
 def _transitions(automaton: Automaton) -> list[list[str]]:
@@ -49,7 +48,3 @@ def _matrices(wfsa: WFSA) -> list[list[str]]:
         for number, (state, row) in enumerate(zip(wfsa.states, matrix)):
             rows.append(["" if number else f"on {symbol}", f"to {state}", *numbers(row, matrix)])
     return [*rows, ["final", "", *numbers(wfsa.final, wfsa.final)]]
-
-
-def _cell(text: str) -> str:
-    return printable(text).replace("\n", "\\n").replace("\t", "\\t")

@@ -125,8 +125,10 @@ def _text(term: _Term, words: bool, within: str = "or") -> str:
         text, bare = (" " * words).join(texts), within == "or"
     elif term.form != "or":
         text, bare = texts[0] + term.form, True
-    elif not words and all(part.form == "symbol" for part in term.parts):
-        text, bare = "[" + "".join(sorted(texts)).replace("-", "\\-") + "]", True
     else:
-        text, bare = (" | " if words else "|").join(texts), within == "or"
+        symbols = sorted(text for text, part in zip(texts, term.parts) if part.form == "symbol")
+        if not words and len(symbols) > 1:
+            others = [text for text, part in zip(texts, term.parts) if part.form != "symbol"]
+            texts = ["[" + "".join(symbols).replace("-", "\\-") + "]", *others]
+        text, bare = (" | " if words else "|").join(texts), within == "or" or len(texts) == 1
     return text if bare else f"({text})"

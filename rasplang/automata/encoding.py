@@ -55,16 +55,34 @@ class Strings(NamedTuple):
 
 def encode(inputs: Sequence[Tokens], symbols: Names) -> Strings:
     """A symbol outside `symbols` gets the number after their last."""
+    if (strings := encode_texts(inputs, symbols)) is not None:
+        return strings
     lengths = np.fromiter(map(len, inputs), np.int64, len(inputs))
+    return Strings(np.fromiter(map(_Numbers(symbols).__getitem__, chain.from_iterable(inputs)), np.int64), lengths)
+
+
+def encode_texts(inputs: Any, symbols: Names) -> Strings | None:
+    """The same with no Python step for each input or symbol. None unless the inputs are Python strings, and not tiny."""
     try:
-        text = "".join(inputs)  # type: ignore[arg-type]
+        text = "\0".join(inputs) if type(inputs) is list else ""
     except TypeError:
-        tokens = list(chain.from_iterable(inputs))
-        return Strings(np.fromiter(map(_Numbers(symbols).__getitem__, tokens), np.int64, len(tokens)), lengths)
-    if len(text) > 500 and len(symbols) < 256 and text.isascii():
+        return None
+    if len(text) < 500:
+        return None
+    narrow = len(symbols) < 256 and text.isascii()
+    data = text.encode("ascii" if narrow else "utf-32-le", "surrogatepass")
+    points = np.frombuffer(data, np.uint8 if narrow else np.uint32)
+    gaps = (points == 0).nonzero()[0]
+    if len(gaps) >= len(inputs):
+        return None
+    lengths = np.diff(gaps, prepend=-1, append=len(points)) - 1
+    if narrow:
         table = bytes([symbols.find(chr(point)) for point in range(128)]).ljust(256)
-        return Strings(np.frombuffer(text.encode().translate(table), np.uint8), lengths)
-    return Strings(np.fromiter(map(_Numbers(symbols).__getitem__, text), np.int64, len(text)), lengths)
+        return Strings(np.frombuffer(data.translate(table, b"\0"), np.uint8), lengths)
+    numbers = np.bincount(points)
+    present = numbers.nonzero()[0]
+    numbers[present] = [symbols.find(chr(point)) for point in present.tolist()]
+    return Strings(numbers[points[points != 0]], lengths)
 
 
 def encode_array(inputs: Array, symbols: Names) -> Strings:

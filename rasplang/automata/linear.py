@@ -23,6 +23,13 @@ class Linear(NamedTuple):
     def backwards(self) -> Linear:
         return Linear(self.final, self.matrices.transpose(0, 2, 1), self.initial)
 
+    def vector(self, string: list[int]) -> Array:
+        """The state after a string of symbol numbers."""
+        state = self.initial
+        for symbol in string:
+            state = self.matrices[symbol] @ state
+        return state
+
     def in_basis(self, columns: Array, inverse: Array) -> Linear:
         return Linear(inverse @ self.initial, inverse @ self.matrices @ columns, self.final @ columns)
 
@@ -31,9 +38,20 @@ class Linear(NamedTuple):
         size = float(np.linalg.norm(self.final))
         return self._replace(initial=self.initial * size, final=self.final / (size or 1))
 
-    def snapped(self, within: float = 1e-11) -> Linear:
-        """With weights that are whole numbers but for rounding made whole."""
-        return Linear(*(np.where(np.abs(part - part.round()) <= within, part.round(), part) + 0.0 for part in self))
+    def whole_if_near(self, within: float) -> Linear:
+        """With whole weights, if all of them are within that much of one. Small weights alone are not zeros."""
+        whole = Linear(*(part.round() + 0.0 for part in self))
+        for part, rounded in zip(self, whole):
+            if np.abs(part - rounded).max(initial=0) > within or (
+                np.abs(part).max(initial=0) > 1e-13 and not rounded.any()
+            ):
+                return self
+        return whole
+
+
+def zero(symbols: int) -> Linear:
+    """The function that is 0 everywhere."""
+    return Linear(np.ones(1), np.zeros((symbols, 1, 1)), np.zeros(1))
 
 
 class Span:
@@ -87,23 +105,15 @@ def reduced(linear: Linear, tolerance: float = ROUNDING) -> Linear:
                 span.add(moved, 1e-3 * size[symbol])
         seen = np.linalg.norm(span.rows @ linear.final) > 1e-13 * np.linalg.norm(linear.final)
         if not seen:
-            return Linear(np.ones(1), np.zeros((len(linear.matrices), 1, 1)), np.zeros(1))
+            return zero(len(linear.matrices))
         linear = linear.in_basis(span.rows.T, span.rows).backwards()
     return linear
 
 
-def readable(linear: Linear) -> Linear:
+def readable(linear: Linear, tolerance: float = 1e-6) -> Linear:
     """The same function in a basis of the state vectors of short strings. A DFA's weights come out whole there."""
-    span, columns = Span(len(linear.initial), 1e-6), {(): linear.initial}
-    for string, _, new in spanning_strings(linear, span):
-        if new and string:
-            columns[tuple(string)] = linear.matrices[string[-1]] @ columns[tuple(string[:-1])]
-    basis = np.array(list(columns.values())).T
+    span = Span(len(linear.initial), tolerance)
+    basis = np.array([linear.vector(string) for string, _, new in spanning_strings(linear, span) if new]).T
     if span.rank < len(linear.initial) or not np.linalg.cond(basis) < 1e5:
         return linear
-    changed = linear.in_basis(basis, np.linalg.inv(basis))
-    whole = changed.snapped(1e-8)
-    scale = min(1.0, float(np.abs(changed.final).max()), float(np.abs(changed.matrices).max(initial=0)) or 1.0)
-    return (
-        whole if scale > 0.5 and all((part == part.round()).all() for part in whole) else changed.snapped(1e-14 * scale)
-    )
+    return linear.in_basis(basis, np.linalg.inv(basis)).whole_if_near(1e-9)

@@ -110,9 +110,9 @@ class NFA(Automaton):
             return self.small_dfa._prefix_answers(strings)
         return np.fromiter(map(self._accepts, self._subsets(strings)), bool, len(strings.symbols))
 
-    def _answers(self, strings: Strings) -> Array:
+    def answers_to(self, strings: Strings) -> Array:
         if self.small_dfa is not None:
-            return self.small_dfa._answers(strings)
+            return self.small_dfa.answers_to(strings)
         return strings.ends(self._accepts(self.closure(self.starts)), self._prefix_answers(strings))
 
     def _answer_node(self, scan: Scan) -> Node:

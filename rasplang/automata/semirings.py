@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from rasplang.atoms import as_inputs, as_tokens, plain, show, show_input
+from rasplang.atoms import Tokens, as_inputs, as_tokens, plain, show, show_input
 from rasplang.automata.base import as_automaton
 from rasplang.automata.convert import to_wfsa
 from rasplang.automata.encoding import Array, Strings, encode
@@ -49,8 +50,8 @@ def scores(automaton: Any, inputs: Any, semiring: str = "real") -> list[Any]:
         return _in_logs(wfsa, strings, np.logaddexp if semiring == "log" else np.maximum).tolist()
     if semiring == "tropical":
         raise RaspError("a negative weight has no logarithm, so this WFSA has no tropical score")
-    logs = _rescaled(wfsa, strings)
-    for row in np.isnan(logs).nonzero()[0][:1]:
+    logs, signs = log_sizes(wfsa, inputs)
+    for row in (signs < 0).nonzero()[0][:1]:
         raise RaspError(f"the score of {show_input(inputs[row])} is negative, so it has no logarithm")
     return logs.tolist()
 
@@ -76,16 +77,17 @@ def _in_logs(wfsa: WFSA, strings: Strings, add: np.ufunc) -> Array:
     return sweep(strings, initial, step, lambda vectors: total(vectors + final))
 
 
-def _rescaled(wfsa: WFSA, strings: Strings) -> Array:
-    """With weights of both signs, a vector is kept at size 1, and the log of its true size rides along as a column."""
+def log_sizes(wfsa: WFSA, inputs: Sequence[Tokens]) -> tuple[Array, Array]:
+    """The log of each score's size, and its sign. Vectors are scaled to size 1 at every step."""
+    strings = encode(inputs, wfsa.symbols)
+    shrunk = np.empty(len(strings.symbols))
 
-    def step(rows: Array, places: Array) -> Array:
-        vectors = wfsa.step(rows[:, :-1], strings.symbols[places])
-        sizes = np.maximum(np.abs(vectors).max(axis=1), 1e-300)
-        rows[:, :-1] = vectors / sizes[:, None]
-        rows[:, -1] += np.log(sizes)
-        return rows
+    def step(vectors: Array, places: Array) -> Array:
+        vectors = wfsa.step(vectors, strings.symbols[places])
+        shrunk[places] = sizes = np.maximum(np.abs(vectors).max(axis=1), 1e-300)
+        return vectors / sizes[:, None]
 
-    return sweep(
-        strings, np.append(wfsa.initial, 0), step, lambda rows: np.log(rows[:, :-1] @ wfsa.final) + rows[:, -1]
-    )
+    scaled = sweep(strings, wfsa.initial, step, lambda vectors: vectors @ wfsa.final)
+    rows = np.arange(len(scaled)).repeat(strings.lengths)
+    with np.errstate(divide="ignore"):
+        return np.log(np.abs(scaled)) + np.bincount(rows, np.log(shrunk), len(scaled)), np.sign(scaled)

@@ -128,7 +128,7 @@ class WFSA(Automaton):
         sweep(Strings(symbols, lengths), self.initial, step, lambda vectors: vectors @ self.final)
         return scores
 
-    def _answers(self, strings: Strings) -> Array:
+    def answers_to(self, strings: Strings) -> Array:
         return sweep(
             strings,
             self.initial,
