@@ -19,7 +19,7 @@ from rasplang.compiler.readout import check_readable, read_out
 from rasplang.compiler.refusal import Imprecise, Refusal
 from rasplang.compiler.simplify import Simplifier
 from rasplang.errors import RaspError
-from rasplang.graph.nodes import LENGTH, Aggregate, Node, Total, Width, in_order
+from rasplang.graph.nodes import LENGTH, Aggregate, Best, Node, Total, Width, in_order
 from rasplang.sops.handles import SOp
 from rasplang.sops.origins import Origins
 
@@ -75,7 +75,8 @@ class Blueprint:
                 hint = "add `and select(indices, indices, <=)`; " if culprit is not LENGTH else "use indices + 1; "
                 raise Refusal(f"{reason}, which a causal model cannot see", hint + "or leave out causal=True", culprit)
             return False
-        unions = [self.values.facts.conjunctions(selector) or [] for selector in _selectors(self.root)]
+        selectors = [*_selectors(self.root), *(x.selector for x in in_order([self.root]) if isinstance(x, Best))]
+        unions = [self.values.facts.conjunctions(selector) or [] for selector in selectors]
         return bool(self.request.causal) or any(masked_away(self.values, union) for union in unions)
 
     def _looks_ahead(self, root: Node) -> Node | None:

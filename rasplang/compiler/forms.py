@@ -169,6 +169,8 @@ class Workshop:
     def __init__(self, dtype: type[np.floating[Any]]) -> None:
         self.dtype = dtype
         self.roundoff = float(np.finfo(dtype).eps) / 2
+        self.largest = self.roundoff**-3
+        """Sizes stay between this and its inverse, so that no product overflows or underflows."""
         self.node: Node | None = None
         """The s-op that is being built, and what of it."""
         self.role = ""
@@ -176,8 +178,8 @@ class Workshop:
         self._units = 0
 
     def direction(self, source: Source, low: float, high: float, error: float, grain: float = 0.0) -> Form:
-        if not max(-low, high, error) < self.roundoff**-4:
-            raise Imprecise(f"it needs numbers as large as {max(-low, high, error):.3g}", "scale them down")
+        if not 1 / self.largest < (size := max(-low, high, error) or 1) < self.largest:
+            raise Imprecise(f"it needs numbers of size {size:.3g}", "scale them nearer to 1")
         direction = Direction(source, max(-low, high), error, grain)
         direction.node, direction.role = self.node, self.role
         direction.ancestry = _ancestry(inputs_of(source)) | 1 << len(self._costs)
@@ -203,6 +205,8 @@ class Workshop:
     def error(self, form: Form) -> float:
         """How far a matrix product that reads the form can be from its ideal value, in any order of summation."""
         size = form.size
+        if size > self.largest:
+            return math.inf
         return 0.0 if self.exact(size, form.grain) else form.noise + (len(form.terms) + 1) * self.roundoff * size
 
     def tolerable(self, error: float, least: float, size: float) -> bool:

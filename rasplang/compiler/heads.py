@@ -87,7 +87,7 @@ class Heads:
             return None
         # With b = 1 / (c + 1) and a = s / (c + 1), s > t exactly where a - t * b > 0.
         share = self._read(self._pattern(node.selector, parts[0], True), self.lower.value(node.values), one=False)
-        inverse, forms = self._inverse(node.selector, parts[0], sums).form, [constant(wanted[0])]
+        inverse, forms = self._inverse(node.selector, parts[0], np.zeros(1)).form, [constant(wanted[0])]
         for at in steps.tolist():
             test = share - inverse * float(sums[at] + sums[at + 1]) * 0.5
             gap = 0.5 / (self.values.max_len + 1)

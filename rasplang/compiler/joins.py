@@ -40,13 +40,16 @@ def build(lower: Lowering, node: Map) -> Form:
     return lower.shop.cheapest(options)
 
 
+def has_construction(lower: Lowering, node: Map) -> bool:
+    try:
+        return _constructed(lower, node) is not None
+    except Refusal:
+        return False
+
+
 def tabulations(lower: Lowering, node: Map, wanted: Array) -> list[Option]:
     """Ways to get a feature of a join from one table, and not from the join's own value."""
-    values = lower.values
-    try:
-        last_resort = _constructed(lower, node) is None
-    except Refusal:
-        last_resort = True
+    values, last_resort = lower.values, not has_construction(lower, node)
 
     def tables() -> list[Table]:
         found = [values.joint(node)]

@@ -7,7 +7,7 @@ is a **feature**, a number for each of its values, and is built straight from th
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -136,13 +136,15 @@ class Lowering:
             return counted or Probe(self._direct(anchor), self.levels(anchor))
 
         options: list[Callable[[], Form | None]] = [lambda: tabulate(self.shop, probe(), wanted)]
-        try:
+        with suppress(Refusal):  # another option may do without the anchor's own value
             if (line := as_line(probe(), wanted)) is not None:
                 return line
-        except Refusal:
-            pass  # another option may do without the anchor's own value
         if isinstance(anchor, Map):
-            options += joins.tabulations(self, anchor, wanted)
+            tables = joins.tabulations(self, anchor, wanted)
+            if not joins.has_construction(self, anchor):  # one table is as good as two in a row, and a layer less
+                with suppress(Refusal):
+                    return self.shop.cheapest(tables)
+            options += tables
         elif isinstance(anchor, Keep) and len(wanted) <= _MOST_KEPT_VALUES:
             options.append(lambda: self._hand(anchor, self._passed_on(anchor.inner, wanted), wanted))
         elif isinstance(anchor, Aggregate) and self.values.picks(anchor):
@@ -175,7 +177,8 @@ class Lowering:
         values, width = self.values[keep], form.high - form.low
         held = values.numbers if numbers is None else numbers[~np.isnan(numbers)]
         grain = min(form.grain, float(values.whole) if held is None else grain_of(held))
-        spare = self.shop.direction(Embedding(), -width, width, 0.0, grain)
-        handed = (form + spare).within(form.low, form.high)
-        self.handed.setdefault(keep, []).append(Handed(handed, next(iter(spare.terms)), numbers))
+        empty = self.shop.direction(Embedding(), -width, width, 0.0, grain)
+        (spare,), handed = empty.terms, (form + empty).within(form.low, form.high)
+        spare.stage = form.stage  # no reader may come before the value does, even one in which the rest cancels
+        self.handed.setdefault(keep, []).append(Handed(handed, spare, numbers))
         return handed

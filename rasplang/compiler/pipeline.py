@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -21,6 +20,8 @@ from rasplang.sops.origins import Origins
 from rasplang.sops.primitives import tokens_asis
 from rasplang.stack import deep_stack
 
+_SMALL, _TRIED_NAMES = 100_000, 10  # up to this size, the last names are tried one at a time
+
 
 def compile(
     source: Any,
@@ -33,8 +34,8 @@ def compile(
     """Weights that give what an s-op or automaton gives on every input over `vocab` up to `max_len`, or a refusal.
 
     causal=True demands a decoder and False forbids one; by default a mask is used where it saves work.
-    keep lists the named s-ops that must stay overwritable; True is all and False none. By default all do, unless that
-    makes the model much larger. An automaton also compiles with arch="srnn" or "wfsa", exact at any length.
+    keep lists the named s-ops that must stay overwritable; True is all and False none. By default each does, unless
+    that makes the model much larger. An automaton also compiles with arch="srnn" or "wfsa", exact at any length.
     """
     if not isinstance(source, SOp | Automaton):
         hint = "compile selector_width(sel) or aggregate(sel, x)" if isinstance(source, Selector) else None
@@ -70,25 +71,24 @@ def _blueprint(request: Request, keep: Any) -> Blueprint:
     output = [name for name in names if handles[name].node is request.sop.node]
     if keep is not None:
         return Blueprint(request, values, [*output, *_kept(keep, names)])
-    folded = Blueprint(request, values, output)
-    for kept in _candidates(folded, [name for name in names if "." not in name and name not in output]):
+    best = folded = Blueprint(request, values, output)
+
+    def affordable(kept: list[str]) -> Blueprint | None:
         with suppress(RaspError):
             blueprint = Blueprint(request, values, [*output, *kept])
             if blueprint.layout.depth <= folded.layout.depth + 1 and blueprint.size <= 3 * folded.size + 2000:
                 return blueprint
-    return folded
+        return None
 
-
-def _candidates(folded: Blueprint, names: list[str]) -> Iterator[list[str]]:
-    """Every name; then those whose readers lose least by assuming nothing: not the means, nor the pure positions."""
-    values = folded.values
-    plain = [
-        x for x in names if not values.facts.positional(folded.named[x]) and float not in values[folded.named[x]].kinds
-    ]
-    if names:
-        yield names
-    if plain and plain != names:
-        yield plain
+    names = [name for name in names if "." not in name and name not in output]
+    if names and (everything := affordable(names)):
+        return everything
+    kept: list[str] = []
+    if len(names) > 1 and folded.size <= _SMALL:
+        for name in [name for name in reversed(names) if "#" not in name][:_TRIED_NAMES]:
+            if blueprint := affordable([*kept, name]):
+                best, kept = blueprint, [*kept, name]
+    return best
 
 
 def _kept(keep: Any, names: list[str]) -> list[str]:

@@ -86,7 +86,7 @@ class _Run:
 
     def by_monoid(self) -> Node | None:
         """A prefix scan over numbered state maps, where there are few enough of them."""
-        elements = self._monoid(min(_MOST_ELEMENTS, int(2 * len(self.stay) ** 1.5)))
+        elements = self._monoid(min(_MOST_ELEMENTS, max(64, int(2 * len(self.stay) ** 1.5))))
         if elements is None:
             return None
         number = {element.tobytes(): at for at, element in enumerate(elements)}

@@ -80,7 +80,7 @@ class Transformer(Net):
     def hidden(self, ids: Tensor, tap: Tap | None = None) -> Tensor:
         self.check_ids(ids)
         tap, positions = tap or no_tap, torch.arange(ids.shape[1], device=ids.device)
-        padding = (ids == BOS) & (positions > 0)
+        padding = ~self.attention_mask(ids)
         hidden_keys = padding[:, None, None, :]
         if self.causal:
             hidden_keys = hidden_keys | (positions > positions[:, None])
@@ -96,6 +96,10 @@ class Transformer(Net):
                 stream = stream + layer.think(stream, number, tap)
             stream = tap("stream", 2 * number + 2, stream)
         return self.final_norm(stream)
+
+    def attention_mask(self, ids: Tensor) -> Tensor:
+        """True everywhere but at padding."""
+        return (ids != BOS) | (torch.arange(ids.shape[1], device=ids.device) == 0)
 
     def recorded(self, ids: Tensor, name: str) -> dict[int, Tensor]:
         """One kind of tensor from a forward pass, by layer or stage: attention, units or stream."""
