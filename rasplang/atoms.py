@@ -81,6 +81,12 @@ def as_int(value: Any, role: str, low: int, high: int = 2**62) -> int:
     return number
 
 
+def as_flag(value: Any, role: str) -> bool:
+    if type(plain(value)) is not bool:
+        raise RaspError(f"{role} must be True or False, but got {describe(value)}")
+    return bool(value)
+
+
 def as_positive(value: Any, role: str) -> float:
     number = plain(value)
     if type(number) not in (int, float) or not 0 < number < 1e300:
