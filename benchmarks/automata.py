@@ -15,8 +15,8 @@ import rasplang as rl
 from rasplang.grids import table
 
 sys.path[:] = [folder for folder in sys.path if Path(folder) != Path(__file__).parent.resolve()]  # we hide the peer
-from automata.fa.dfa import DFA
-from automata.fa.nfa import NFA
+from automata.fa.dfa import DFA  # noqa: E402
+from automata.fa.nfa import NFA  # noqa: E402
 
 RNG = np.random.default_rng(0)
 

@@ -27,7 +27,7 @@ _NOT_NAMES = frozenset([*words.RESERVED, *words.NEW_WORDS, "full", "seq", "displ
 def read(path: Any, format: Any = None, name: Any = None, weights: Any = None, separator: Any = None) -> Any:
     """The automaton, samples, net or data in a file. Its extension gives the format, unless `format` does.
 
-    Automata: .dot, .att, .jff, .rasp (`name` picks one of several). For .att, weights="costs" reads negative logarithms.
+    Automata: .dot, .att, .jff, .rasp (`name` picks one of several). For .att, weights="costs" reads negative logs.
     Samples: .train or .test (PAutomaC, SPiCe, Abbadingo), .csv, .tsv, .txt (a string a line). Their symbols are
     characters, or words if there are spaces; `separator` says otherwise, and "" means characters.
     Nets: .safetensors. Automata, samples and plain data: .json.
@@ -44,8 +44,10 @@ def read(path: Any, format: Any = None, name: Any = None, weights: Any = None, s
         raise RaspError(f"{path} is too large: the limit is {limits.DATA_FILE_BYTES:,} bytes")
     source = Source(os.fspath(path), read_text(path))
     try:
+        if not source.text.strip():
+            raise RaspError("it is empty")
         if "\0" in source.text:
-            raise RaspError("it is not UTF-8 text", hint="save it with the encoding UTF-8")
+            raise RaspError("it holds a zero byte, so it is not UTF-8 text", hint="save it with the encoding UTF-8")
         value = _read_program(source, name) if kind == "rasp" else _READERS[kind](source, **options)
     except RaspError as error:
         if error.span is None:

@@ -94,14 +94,14 @@ def monoid(automaton: Any) -> Monoid:
 
 
 def _generate(generators: Array) -> tuple[Array, Array]:
-    size, kind = generators.shape[1], generators.dtype
-    if size <= 256:
-        tables = [generator.astype(np.uint8).tobytes().ljust(256) for generator in generators]
-        kind, successors = np.dtype(np.uint8), lambda element: [element.translate(table) for table in tables]
-    else:
+    size = generators.shape[1]
+    kind: Any = generators.dtype
+    tables = [generator.tobytes().ljust(256) for generator in generators]
 
-        def successors(element: bytes) -> list[bytes]:
-            return [row.tobytes() for row in generators[:, np.frombuffer(element, kind)]]
+    def successors(element: bytes) -> list[bytes]:
+        if size < 256:  # a state is one byte
+            return [element.translate(table) for table in tables]
+        return [row.tobytes() for row in generators[:, np.frombuffer(element, kind)]]
 
     limit = min(limits.MONOID_ELEMENTS, limits.AUTOMATON_TRANSITIONS // size)
     try:

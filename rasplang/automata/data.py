@@ -54,8 +54,8 @@ class Samples(Sequence[Tokens]):
 def samples(strings: Any, labels: Any = None, alphabet: Any = None) -> Samples:
     """Strings to learn from or to write to a file: a list of them, or a dict from each to its label.
 
-    `labels` is a list of bools or numbers, an automaton that gives them, or True for "these are all the accepted strings
-    up to their length". Without labels, the strings count as draws from a distribution.
+    `labels` is a list of bools or numbers, an automaton that gives them, or True for "these are all the accepted
+    strings up to their length". Without labels, the strings count as draws from a distribution.
     """
     if isinstance(strings, dict) and labels is None:
         strings, labels = list(strings), list(strings.values())

@@ -120,10 +120,9 @@ class DFA(Automaton):
         last = np.empty_like(current)
         last[order] = current // width
         longer = (strings.lengths > time).nonzero()[0]
-        for row, first, length in zip(
-            longer.tolist(), strings.firsts[longer].tolist(), strings.lengths[longer].tolist()
-        ):
-            rows, rest, state = self._rows, slice(first + time, first + length), int(last[row])
+        ends = strings.lengths.cumsum()[longer] if len(longer) else longer
+        for row, end, length in zip(longer.tolist(), ends.tolist(), strings.lengths[longer].tolist()):
+            rows, rest, state = self._rows, slice(end - length + time, end), int(last[row])
             path = [state := rows[state][symbol] for symbol in strings.symbols[rest].tolist()]
             last[row] = state
             if reached is not None:

@@ -19,7 +19,7 @@ def is_small(automaton: Automaton) -> bool:
 
 
 def to_table(automaton: Any) -> str:
-    """The transition table, as text: -> marks a start and * an accepting state. For a WFSA: its vectors and matrices."""
+    """The transition table, as text: -> marks a start and * an accepting state. For a WFSA: its matrices."""
     automaton = as_automaton(automaton, "to_table's argument")
     rows = _matrices(automaton) if isinstance(automaton, WFSA) else _transitions(automaton)
     return grids.table(rows)

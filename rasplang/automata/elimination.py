@@ -33,10 +33,14 @@ def to_regex(automaton: Any) -> str:
     sketch, start, end = automaton.sketch(), -1, -2
     out: dict[int, dict[int, _Term]] = defaultdict(dict)
     into: dict[int, dict[int, _Term]] = defaultdict(dict)
+    size = 0  # of all the expressions that stand on edges
 
     def add(source: int, target: int, term: _Term) -> None:
+        nonlocal size
+        size -= out[source].get(target, _NOTHING).size
         term = _either(out[source][target], term) if target in out[source] else term
-        if term.size > limits.REGEX_LENGTH // 10 or term.depth > DEPTH:
+        size += term.size
+        if size > limits.REGEX_LENGTH // 10 or term.depth > DEPTH:
             raise BlowUp("this language's regular expression is too long to give", hint="to_grammar is always short")
         out[source][target] = into[target][source] = term
 
@@ -62,6 +66,7 @@ def to_regex(automaton: Any) -> str:
         loop = _repeat(out[state].pop(state, _NOTHING), "*")
         befores = {source: out[source].pop(state) for source in into.pop(state)}
         afters = {target: into[target].pop(state) for target in out.pop(state)}
+        size -= sum(term.size for term in [loop, *befores.values(), *afters.values()])
         for source, before in befores.items():
             for target, after in afters.items():
                 add(source, target, _then(before, loop, after))

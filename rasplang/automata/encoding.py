@@ -22,6 +22,9 @@ class Strings(NamedTuple):
     def firsts(self) -> Array:
         return self.lengths.cumsum() - self.lengths
 
+    def chosen(self, mask: Array) -> Strings:
+        return Strings(self.symbols[mask.repeat(self.lengths)], self.lengths[mask])
+
     def steps(self, fewest: int = 1) -> tuple[Array, Iterator[Array]]:
         """The strings' numbers, longest first; and for each time, where those that have not ended stand.
 
@@ -62,7 +65,7 @@ def encode(inputs: Sequence[Tokens], symbols: Names) -> Strings:
 
 
 def encode_texts(inputs: Any, symbols: Names) -> Strings | None:
-    """The same with no Python step for each input or symbol. None unless the inputs are Python strings, and not tiny."""
+    """The same with no Python step for each input or symbol. None unless the inputs are strings, and not tiny."""
     try:
         text = "\0".join(inputs) if type(inputs) is list else ""
     except TypeError:
@@ -77,7 +80,10 @@ def encode_texts(inputs: Any, symbols: Names) -> Strings | None:
         return None
     lengths = np.diff(gaps, prepend=-1, append=len(points)) - 1
     if narrow:
-        table = bytes([symbols.find(chr(point)) for point in range(128)]).ljust(256)
+        table = bytearray([len(symbols)]) * 256
+        for number, symbol in enumerate(map(str, symbols.atoms)):
+            if len(symbol) == 1 and symbol.isascii():
+                table[ord(symbol)] = number
         return Strings(np.frombuffer(data.translate(table, b"\0"), np.uint8), lengths)
     numbers = np.bincount(points)
     present = numbers.nonzero()[0]

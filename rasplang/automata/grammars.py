@@ -6,12 +6,11 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from rasplang.atoms import describe
+from rasplang.atoms import as_flag, describe
 from rasplang.automata.base import Automaton, as_automaton
 from rasplang.automata.convert import build
 from rasplang.automata.minimal import as_language
 from rasplang.automata.names import fresh
-from rasplang.automata.sampling import as_flag
 from rasplang.automata.sketch import Sketch
 from rasplang.errors import RaspError, Source, Span
 

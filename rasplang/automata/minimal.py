@@ -77,7 +77,7 @@ def minimal_dfa(
 def partition(table: Array, accepting: Array) -> Array:
     """A block number for each state: the same where no string tells two apart.
 
-    Moore's rounds are quick in NumPy and mostly few. Where they drag on, as along a chain, Hopcroft's algorithm ends it.
+    Moore's rounds are quick in NumPy and mostly few. Where they drag on, as along a chain, Hopcroft's take over.
     """
     blocks, count = (accepting != accepting[0]).astype(np.int64), 1 + (accepting != accepting[0]).any()
     columns = np.ascontiguousarray(table.T)

@@ -14,11 +14,13 @@ from rasplang.automata.dfa import DFA
 from rasplang.automata.encoding import Array, Strings, encode
 from rasplang.automata.sketch import EMPTY, Sketch, from_transitions
 from rasplang.automata.walks import BlowUp, Walk, explore
+from rasplang.automata.wfsa import WFSA
 from rasplang.graph import scalar
 from rasplang.graph.nodes import Map, Node, Scan
 
 Subset = frozenset[int]
 _EAGER_STATES = 5_000  # an NFA with a DFA this small runs as that DFA
+_DENSE_STATES = 256
 
 
 class NFA(Automaton):
@@ -93,6 +95,19 @@ class NFA(Automaton):
             return None
         return DFA.from_table(table, list(map(self._accepts, subsets)), self.alphabet)
 
+    @cached_property
+    def _dense(self) -> WFSA:
+        """Its steps as matrices of 0 and 1, which move many strings at once."""
+        closures = np.zeros((len(self.states), len(self.states)))
+        for state in range(len(self.states)):
+            closures[state, list(self.closure([state]))] = 1
+        matrices = np.zeros((len(self.alphabet), *closures.shape))
+        for source, symbol, target in self.arcs:
+            if symbol != EMPTY:
+                matrices[symbol, :, source] += closures[target]
+        initial, final = closures[list(self.starts)].sum(axis=0), np.isin(range(len(closures)), list(self.accepts))
+        return WFSA(initial, matrices, final, self.alphabet)
+
     def _subsets(self, strings: Strings) -> Iterator[Subset]:
         """The subset at each position."""
         step, start, symbols = lru_cache(50_000)(self.step), self.closure(self.starts), strings.symbols.tolist()
@@ -108,6 +123,8 @@ class NFA(Automaton):
     def _prefix_answers(self, strings: Strings) -> Array:
         if self.small_dfa is not None:
             return self.small_dfa._prefix_answers(strings)
+        if len(strings.lengths) >= 8 and len(self.states) <= _DENSE_STATES and len(self.alphabet) <= _DENSE_STATES:
+            return self._dense.scan(*strings, clipped=True) > 0
         return np.fromiter(map(self._accepts, self._subsets(strings)), bool, len(strings.symbols))
 
     def answers_to(self, strings: Strings) -> Array:

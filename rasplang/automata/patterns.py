@@ -7,11 +7,10 @@ import string
 from typing import Any, NamedTuple, NoReturn
 
 from rasplang import limits
-from rasplang.atoms import Atom, describe, show
+from rasplang.atoms import as_flag, describe, show
 from rasplang.automata.base import Automaton
 from rasplang.automata.minimal import minimal_of
 from rasplang.automata.nfa import NFA
-from rasplang.automata.sampling import as_flag
 from rasplang.automata.sketch import Sketch
 from rasplang.automata.walks import BlowUp
 from rasplang.errors import RaspError, Source, Span
@@ -71,7 +70,7 @@ def _build(tree: Any, start: int, sketch: Sketch) -> int:
     match tree:
         case _OneOf(listed, negated):
             numbers = set(map(sketch.symbols.find, listed))
-            symbols: list[Atom] = (
+            symbols: list[Any] = (
                 [s for at, s in enumerate(sketch.symbols.atoms) if at not in numbers] if negated else listed
             )
             if len(sketch.arcs) + len(symbols) > limits.AUTOMATON_TRANSITIONS // 10:

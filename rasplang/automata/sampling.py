@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from rasplang import limits
-from rasplang.atoms import Atom, Tokens, as_int, describe
+from rasplang.atoms import Atom, Tokens, as_flag, as_int
 from rasplang.automata.base import Automaton, as_automaton
 from rasplang.automata.encoding import Array
 from rasplang.automata.walks import explore
@@ -34,7 +34,7 @@ def draw_strings(automaton: Automaton, length: int, count: int, accepted: bool, 
 
 
 def sample(automaton: Any, length: Any = None, count: int = 10, accepted: bool = True, seed: int = 0) -> list[Tokens]:
-    """`count` random strings of `length`, each accepted one as likely as any other; or, if not `accepted`, rejected ones.
+    """`count` random strings of `length`, uniform among the accepted ones or, if not `accepted`, the rejected ones.
 
     Strings may repeat, and the list is empty if there are none. A WFSA without negative weights gives strings in
     proportion to their scores, and needs no `length` if its scores have a finite sum, as probabilities do.
@@ -84,12 +84,6 @@ def is_characters(alphabet: Sequence[Atom]) -> bool:
     return all(type(symbol) is str and len(symbol) == 1 for symbol in alphabet)
 
 
-def as_flag(value: Any, role: str) -> bool:
-    if not isinstance(value, bool | np.bool_):
-        raise RaspError(f"{role} must be True or False, but got {describe(value)}")
-    return bool(value)
-
-
 def _table(automaton: Any, depth: int, accepted: bool) -> tuple[Array, Array]:
     """A complete table that is right to `depth`, and which of its states end a wanted string."""
     if isinstance(automaton, WFSA):
@@ -116,7 +110,7 @@ def _in_order(table: Array, wanted: Array, max_len: int) -> Iterator[list[int]]:
         if not live[-1].any():
             return
         _check_work(length * len(table), "pairs of a state and a length")
-        live.append(live[-1][table].any(axis=1))
+        live.append(np.asarray(live[-1][table].any(axis=1)))
 
 
 def _draw_paths(wfsa: WFSA, length: int | None, count: int, rng: np.random.Generator) -> list[list[int]]:

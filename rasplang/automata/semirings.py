@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from rasplang.atoms import Tokens, as_inputs, as_tokens, plain, show, show_input
+from rasplang.atoms import as_inputs, as_tokens, plain, show, show_input
 from rasplang.automata.base import as_automaton
 from rasplang.automata.convert import to_wfsa
 from rasplang.automata.encoding import Array, Strings, encode
@@ -38,19 +37,13 @@ def scores(automaton: Any, inputs: Any, semiring: str = "real") -> list[Any]:
         return wfsa.answers(inputs)
     strings = encode(inputs, wfsa.symbols)
     if semiring == "boolean":
-        support = WFSA(*(part != 0 for part in wfsa.linear), wfsa.alphabet)  # type: ignore[call-arg,misc]
-        reached = sweep(
-            strings,
-            support.initial,
-            lambda vectors, places: np.sign(support.step(vectors, strings.symbols[places])),
-            lambda vectors: vectors @ support.final,
-        )
-        return (reached > 0).tolist()
+        support = WFSA(wfsa.initial != 0, wfsa.matrices != 0, wfsa.final != 0, wfsa.alphabet)
+        return (strings.ends(support(""), support.scan(*strings, clipped=True)) > 0).tolist()
     if not wfsa.signed:
         return _in_logs(wfsa, strings, np.logaddexp if semiring == "log" else np.maximum).tolist()
     if semiring == "tropical":
         raise RaspError("a negative weight has no logarithm, so this WFSA has no tropical score")
-    logs, signs = log_sizes(wfsa, inputs)
+    logs, signs = log_sizes(wfsa, strings)
     for row in (signs < 0).nonzero()[0][:1]:
         raise RaspError(f"the score of {show_input(inputs[row])} is negative, so it has no logarithm")
     return logs.tolist()
@@ -77,9 +70,8 @@ def _in_logs(wfsa: WFSA, strings: Strings, add: np.ufunc) -> Array:
     return sweep(strings, initial, step, lambda vectors: total(vectors + final))
 
 
-def log_sizes(wfsa: WFSA, inputs: Sequence[Tokens]) -> tuple[Array, Array]:
+def log_sizes(wfsa: WFSA, strings: Strings) -> tuple[Array, Array]:
     """The log of each score's size, and its sign. Vectors are scaled to size 1 at every step."""
-    strings = encode(inputs, wfsa.symbols)
     shrunk = np.empty(len(strings.symbols))
 
     def step(vectors: Array, places: Array) -> Array:

@@ -116,13 +116,13 @@ class WFSA(Automaton):
             moved[rows] = vectors.take(rows, axis=0) @ self.padded[symbol].T
         return moved
 
-    def scan(self, symbols: Array, lengths: Array) -> Array:
-        """The score at each position."""
+    def scan(self, symbols: Array, lengths: Array, clipped: bool = False) -> Array:
+        """The score at each position. If `clipped`, each state's weight is cut to its sign at every step."""
         scores = np.empty(len(symbols))
 
         def step(vectors: Array, places: Array) -> Array:
             vectors = self.step(vectors, symbols[places])
-            scores[places] = vectors @ self.final
+            scores[places] = (np.sign(vectors, out=vectors) if clipped else vectors) @ self.final
             return vectors
 
         sweep(Strings(symbols, lengths), self.initial, step, lambda vectors: vectors @ self.final)

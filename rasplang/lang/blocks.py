@@ -30,8 +30,11 @@ class _Item(NamedTuple):
 def build_automaton(block: syntax.Block, interpreter: Interpreter, scope: Scope) -> Automaton:
     """Clauses may come in any order. States are numbered as `start` and then the transitions mention them."""
     items: dict[str, list[_Item]] = {"alphabet": [], "start": [], "on": [], "accept": []}
+    mentioned = Sketch(None)  # only so that a block with too many states is refused before it is all unrolled
     for clause, inner in _unrolled(block.clauses, interpreter, scope):
-        items[clause.verb] += _items(clause, interpreter, inner)
+        items[clause.verb] += (new := _items(clause, interpreter, inner))
+        for state in new[0].between if new else ():
+            mentioned.state(state)
     sketch = Sketch(block.kind)
     for verb, listed in items.items():
         for item in listed:

@@ -8,11 +8,15 @@ symbol of the sample, where a block of whole strings would use only the few stri
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 
+from rasplang import limits
 from rasplang.automata.encoding import Array, Strings
 from rasplang.automata.linear import Linear
-from rasplang.automata.wfsa import check_weights
+from rasplang.automata.semirings import log_sizes
+from rasplang.automata.wfsa import WFSA, check_weights
 from rasplang.learning.factoring import Fit, Settings, inverses, rank_of, singular
 
 CONTEXTS = 600
@@ -25,6 +29,30 @@ _END = 1
 
 
 def fit_distribution(strings: Strings, symbols: int, settings: Settings) -> Fit:
+    if settings.rank is None and settings.tolerance is None:
+        few = len(strings.lengths) < 100  # too few to hold some out, so allow what a model of pairs of symbols needs
+        rank = min(symbols + 1, _MOST_STATES) if few else _validated_rank(strings, symbols, settings)
+        settings = settings._replace(rank=rank)
+    return _fit(strings, symbols, settings)[0]
+
+
+def _validated_rank(strings: Strings, symbols: int, settings: Settings) -> int:
+    """The lowest rank that predicts held-out strings as well as any, to within two standard errors."""
+    count, most = len(strings.lengths), min(_MOST_STATES, math.isqrt(limits.WFSA_WEIGHTS // symbols))
+    held = np.random.default_rng(settings.seed).permutation(count) < min(count // 10, 2000)
+    fit, clear = _fit(strings.chosen(~held), symbols, settings._replace(rank=most, method="svd"))
+    (initial, matrices, final), tests = fit.linear, strings.chosen(held)
+    ranks = sorted({min(len(final), max(round(clear * 1.15**step), clear + step)) for step in range(12)})
+    logs = []
+    for rank in ranks:  # the SVD's states come in order, so each smaller WFSA is a corner of the largest
+        sizes, signs = log_sizes(WFSA(initial[:rank], matrices[:, :rank, :rank], final[:rank], range(symbols)), tests)
+        logs.append(np.clip(sizes, -50 * (tests.lengths + 1), 0) - 2 * (signs < 0))
+    gaps = logs[int(np.mean(logs, axis=1).argmax())] - np.array(logs)
+    return ranks[int((gaps.mean(axis=1) <= 2 * gaps.std(axis=1) / np.sqrt(held.sum())).argmax())]
+
+
+def _fit(strings: Strings, symbols: int, settings: Settings) -> tuple[Fit, int]:
+    """Also gives how many singular values stand clear of the noise."""
     from scipy.sparse import csr_array
 
     text = np.insert(strings.symbols.astype(np.int64), np.append(0, strings.lengths.cumsum()), symbols)
@@ -35,8 +63,8 @@ def fit_distribution(strings: Strings, symbols: int, settings: Settings) -> Fit:
     block = csr_array((row_scale[pasts] * column_scale[futures], (pasts, futures)))
     triples = singular(block, settings.rank or _MOST_STATES)
     noise = np.sqrt(block.shape).sum() / np.sqrt(len(pasts))  # the largest singular value of pure noise
-    rank = settings.rank or rank_of(triples[1][:_MOST_STATES], settings.tolerance or min(1, noise / triples[1][0]))
-    rank = min(rank, rank_of(triples[1], 1e-7))
+    clear = rank_of(triples[1][:_MOST_STATES], settings.tolerance or min(1, noise / triples[1][0]))
+    rank = min(settings.rank or clear, rank_of(triples[1], 1e-7))
     check_weights(rank, symbols)
     left, right = inverses(block, triples, rank, settings)
     left, right = left.T * row_scale[:, None], right * column_scale[:, None]
@@ -49,7 +77,7 @@ def fit_distribution(strings: Strings, symbols: int, settings: Settings) -> Fit:
     initial, final = right[futures[pasts == _END]].mean(axis=0), left[pasts[futures == _END]].sum(axis=0)
     basis = f"{block.shape[0]:,} pasts and {block.shape[1]:,} futures"
     note = f"the distribution of {len(strings.lengths):,} strings, from {basis}"
-    return Fit(Linear(initial, np.array(matrices).reshape(symbols, rank, rank), final), [note])
+    return Fit(Linear(initial, np.array(matrices).reshape(symbols, rank, rank), final), [note]), clear
 
 
 def _contexts(text: Array, end: int, count: int) -> Array:

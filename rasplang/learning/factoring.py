@@ -77,9 +77,7 @@ def inverses(block: Any, triples: tuple[Array, Array, Array], rank: int, setting
 def from_blocks(blocks: Array, settings: Settings) -> Linear:
     """`blocks[0]` is H, whose first prefix and suffix are empty, and `blocks[1 + a]` is its shift by symbol a."""
     triples = singular(blocks[0], 0)
-    rank = min(
-        settings.rank or limits.SPECTRAL_RANK, rank_of(triples[1], None if settings.rank else settings.tolerance)
-    )
+    rank = min(settings.rank or len(triples[1]), rank_of(triples[1], None if settings.rank else settings.tolerance))
     if not rank:
         return zero(len(blocks) - 1)
     left, right = inverses(blocks[0], triples, rank, settings)

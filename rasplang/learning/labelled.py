@@ -82,7 +82,7 @@ class Table:
 
 
 def fit_table(table: Table, settings: Settings) -> Fit:
-    """Of the bases and ranks that are left open, the one with the fewest errors wins, and the smallest on a near tie."""
+    """Of the bases and ranks that are left open, the one with the fewest errors wins; on a near tie, the smallest."""
     trial, best = table.trial(settings.seed, 3000), []
     for blocks in _known_blocks(table, settings):
         for linear in _candidates(blocks, settings, trial.boolean):
@@ -108,7 +108,7 @@ def _known_blocks(table: Table, settings: Settings) -> Iterator[Array]:
     if not usable:
         raise RaspError(
             "too few short strings have labels: a Hankel block needs a quarter of those of up to 3 symbols",
-            hint="add labels for short strings; or give only the accepted strings, without labels, for their distribution",
+            hint="label more short strings; or give only the accepted ones, without labels, for their distribution",
         )
     complete = [blocks for blocks in usable if np.isfinite(blocks).all()]
     yield from complete[-1:] + [blocks for blocks in usable if not np.isfinite(blocks).all()][-4:]

@@ -10,7 +10,7 @@ from rasplang import grids
 from rasplang.atoms import Atom, as_inputs, as_positive, plain
 from rasplang.automata.base import as_automaton
 from rasplang.automata.convert import to_wfsa
-from rasplang.automata.encoding import Array
+from rasplang.automata.encoding import Array, encode
 from rasplang.automata.linear import Linear
 from rasplang.automata.minimal import minimize
 from rasplang.automata.semirings import log_sizes
@@ -30,7 +30,7 @@ def perplexity(automaton: Any, strings: Any, probabilities: Any = None) -> float
     wfsa, inputs = to_wfsa(as_automaton(automaton, "perplexity's first argument")), as_inputs(strings)
     if not inputs:
         raise RaspError("there are no strings to measure the perplexity on")
-    logs = log_sizes(wfsa, inputs)[0]
+    logs = log_sizes(wfsa, encode(inputs, wfsa.symbols))[0]
     with np.errstate(all="ignore"):
         if probabilities is None:
             return float(np.exp(-logs.sum() / (sum(map(len, inputs)) + len(inputs))))

@@ -23,7 +23,7 @@ from rasplang.learning.trials import Trial, fill, infer_empty, random_strings, r
 from rasplang.protocol import TOLERANCE, Model
 from rasplang.sops.handles import SOp
 
-MOST_STATES = 100
+MOST_STATES = 64
 """Unless a rank is given, a target that needs more is taken to have no finite rank."""
 _TEST_LENGTH = 32
 _PATIENCE = 6
@@ -120,7 +120,7 @@ def fit_queries(oracle: Oracle, max_len: int | None, settings: Settings) -> Fit:
                 break
     if failures and exact and not settings.rank and len(linear.final) >= MOST_STATES:
         raise RaspError(
-            f"this s-op's Hankel rank is past {MOST_STATES} and still growing, so it may have no WFSA",
+            f"this s-op's Hankel rank has reached {MOST_STATES} and is still growing, so it may have no WFSA",
             hint="pass max_len= to learn it on short strings only, or rank= for a WFSA of that size",
         )
     least = min(loss for loss, _ in rounds)  # a net's few slips are not worth more states
@@ -156,6 +156,7 @@ def _detours(
     forwards = np.array([linear.vector(list(map(ord, prefix))) for prefix in prefixes])
     backwards = np.array([linear.backwards().vector(list(map(ord, suffix[::-1]))) for suffix in suffixes])
     count = max(4, _DETOUR_CELLS // (len(prefixes) * len(suffixes)))
+    count = max(count, min(10 * count, len(oracle.alphabet) ** 2))  # every pair of symbols, if that is affordable
     middles = short_strings(len(oracle.alphabet), 6, count + len(oracle.alphabet) + 1)[len(oracle.alphabet) + 1 :]
     middles += random_strings(len(oracle.alphabet), rng.integers(2, 5, max(0, min(count - len(middles), 200))), rng)
     for _, group in groupby(sorted(set(middles), key=lambda middle: (len(middle), middle)), len):
@@ -182,7 +183,7 @@ def _grow(
         for direction in directions[: rank_of(values, settings.tolerance)]:
             span.add(direction)
         rests = np.abs(shifted[1:] - shifted[1:] @ span.rows.T @ span.rows).max(axis=2)
-        for row, symbol in zip(*(rests.T > 1e-8 * np.abs(blocks).max()).nonzero()):
+        for row, symbol in zip(*(1e-8 * np.abs(blocks).max() < rests.T).nonzero()):
             if len(olds[row]) < reach[side] and span.add(shifted[1 + symbol, row], np.abs(blocks).max()):
                 strings[chr(symbol) + olds[row] if side else olds[row] + chr(symbol)] = None
     grown = sum(map(len, basis))

@@ -8,12 +8,11 @@ from typing import Any
 import numpy as np
 
 from rasplang import limits, progress
-from rasplang.atoms import Atom, as_int, as_positive, as_vocab, describe, show
+from rasplang.atoms import Atom, as_flag, as_int, as_positive, as_vocab, describe, show
 from rasplang.automata.base import Automaton
 from rasplang.automata.data import Samples, samples
 from rasplang.automata.encoding import encode
 from rasplang.automata.names import Names
-from rasplang.automata.sampling import as_flag
 from rasplang.automata.wfsa import WFSA
 from rasplang.errors import RaspError
 from rasplang.learning.contexts import fit_distribution
@@ -45,8 +44,8 @@ def spectral(
     """Learn a WFSA from an automaton, an s-op (its last output; give `vocab`), a net, or samples.
 
     Samples without labels are draws from a distribution, and the WFSA gives probabilities. The result says how well it
-    fits. `rank` is its number of states: by default, what the target needs; or, with `tolerance`, the number of singular
-    values that reach that share of the largest. `max_len` bounds the strings that an s-op or a net is tested on.
+    fits. `rank` is its number of states: by default, what the target needs; or, with `tolerance`, how many singular
+    values reach that share of the largest. `max_len` bounds the strings that an s-op or a net is tested on.
     `prefixes` and `suffixes` fix the basis at that many of the commonest. `method` is "svd" or "nmf"; NMF begins at
     `start` (nndsvd, nndsvda, nndsvdar, svd or random) and may `shuffle` its coordinates. With rescale=False the states
     are left as the factors give them, not made readable.

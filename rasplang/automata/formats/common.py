@@ -6,6 +6,7 @@ import json
 import re
 from typing import NamedTuple
 
+from rasplang.atoms import show
 from rasplang.automata.base import Automaton
 from rasplang.automata.convert import KINDS
 from rasplang.automata.names import fresh
@@ -48,8 +49,8 @@ def read_stamp(source: Source) -> Stamp | None:
 
 def check_version(version: object, span: Span | None = None) -> None:
     if version != VERSION:
-        message = f"this file has format {version}, and this rasplang reads format {VERSION}"
-        raise RaspError(message, span=span, hint="upgrade rasplang")
+        message = f"this file has format {show(version)}, and this rasplang reads format {VERSION}"
+        raise RaspError(message, span=span, hint="a later format needs a later rasplang")
 
 
 def stamped_sketch(found: Stamp | None) -> Sketch:

@@ -56,7 +56,7 @@ def read_jflap(source: Source) -> Automaton:
     taken = set(names.values())
     for count, transition in enumerate(root.iter("transition")):
         ends = [(transition.findtext(end) or "").strip() for end in ("from", "to")]
-        for end in set(ends) - names.keys():
+        for end in (end for end in ends if end not in names):
             places = [Span(source, *match.span()) for match in re.finditer(r"<transition\b", source.text)]
             raise RaspError(f"there is no state with the id {show(end)}", span=places[min(count, len(places) - 1)])
         steps = _steps(transition.findtext("read") or "", found is not None)

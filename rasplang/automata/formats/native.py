@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from rasplang.atoms import Atom
+from rasplang.atoms import Atom, show
 from rasplang.automata.base import Automaton
 from rasplang.automata.convert import build
 from rasplang.automata.formats.common import VERSION
@@ -60,11 +60,14 @@ def from_dict(data: dict[str, Any]) -> Automaton:
         sketch, weighted = Sketch(data["kind"], data["alphabet"]), data["kind"] == "wfsa"
         for state in data["states"]:
             sketch.state(state)
+        listed = len(sketch.states)
         for key, add in ("start", sketch.start), ("accept", sketch.accept_known):
             for entry in data[key]:
                 add(*(entry if weighted else [entry]))
         for transition in data["transitions"]:
             sketch.arc(*transition)
+        if unlisted := sketch.states.atoms[listed:]:
+            raise RaspError(f"the state {show(unlisted[0])} is not in the list of states")
     except KeyError as error:
         raise RaspError(f"this automaton has no {error}") from None
     except TypeError:

@@ -7,6 +7,8 @@ import io
 import json
 import math
 import re
+import unicodedata
+from contextlib import suppress
 from typing import Any
 
 from rasplang.atoms import Tokens, show
@@ -20,7 +22,8 @@ _STRINGS = re.compile(r"(string|word|input|sequence|seq|text|sentence|trace|toke
 _LABELS = re.compile(r"(label|accept(ed)?|class|output|target|score|weight|value|probability|result|y)s?")
 _TRUTHS = dict.fromkeys(["true", "t", "yes", "y", "accept", "accepted", "positive", "+"], True)
 _TRUTHS |= dict.fromkeys(["false", "f", "no", "n", "reject", "rejected", "negative", "-"], False)
-_UNKNOWN = ("", "?", "na", "n/a", "nan", "none", "null")
+_UNKNOWN = ("?", "na", "n/a", "nan", "none", "null")
+_LABEL_FORM = "write numbers plainly, as -1200.5, and ? for an unknown label"
 Row = tuple[int, list[str]]
 
 
@@ -41,8 +44,13 @@ def read_csv(source: Source, separator: str | None = None) -> Samples:
     delimiter = max(tables, key=lambda delimiter: _merit(tables[delimiter]))
     rows, strings, labels = _columns(source, tables[delimiter])
     cells = [row[strings] if strings < len(row) else "" for _, row in rows]
+    if len(cells) > 1 and not any(cells):
+        raise RaspError("the column of strings is empty")
     if labels is None:
         return Samples(_strings(cells, separator))
+    if cells and cells[-1].lower().rstrip(":") in ("total", "sum") and not any(map(str.isspace, "".join(cells))):
+        hint = "remove it; or, if it is a string, move it up"
+        raise RaspError("the last row looks like a total", span=line_span(source, rows[-1][0]), hint=hint)
     values: list[Any] = []
     for at, row in rows:
         try:
@@ -58,7 +66,7 @@ def read_csv(source: Source, separator: str | None = None) -> Samples:
 def write_csv(data: Samples, delimiter: str = ",") -> str:
     columns: list[list[Any]] = [["string", *(cell or "ε" for cell in _cells(data))]]
     if data.labels is not None:
-        columns.append(["label", *(int(label) if isinstance(label, bool) else label for label in data.labels)])
+        columns.append(["label", *({True: 1, False: 0, None: "?"}.get(label, label) for label in data.labels)])
     text = io.StringIO()
     csv.writer(text, delimiter=delimiter, lineterminator="\n").writerows(zip(*columns))
     return text.getvalue()
@@ -74,7 +82,7 @@ def _rows(source: Source, delimiter: str) -> list[Row]:
     for _, row in rows:
         while row and not row[-1]:
             row.pop()
-    return [(at, row) for at, row in rows if row and not re.fullmatch("sep=.?", row[0])]
+    return [(at, row) for at, row in rows if row and not re.fullmatch(r"sep=.?|```\w*", row[0])]
 
 
 def _merit(rows: list[Row]) -> tuple[int, int]:
@@ -93,6 +101,8 @@ def _columns(source: Source, rows: list[Row]) -> tuple[list[Row], int, int | Non
     for count, (at, row) in enumerate(rows[:20]):
         strings = [column for column, cell in enumerate(row) if _STRINGS.fullmatch(cell.lower())]
         labels = [column for column, cell in enumerate(row) if _LABELS.fullmatch(cell.lower())]
+        if len(row) == len(labels) == 1 and all(len(cells) == 1 for _, cells in rows):
+            raise RaspError("there are labels, but no column of strings", span=line_span(source, at), hint=hint)
         if not strings or (len(row) > 1 and not labels and _is_label(row[-1])):
             continue
         if len(strings) > 1 or len(labels) > 1 or (not labels and len(row) > 1):
@@ -126,7 +136,7 @@ def _label(cell: str) -> Any:
         raise RaspError(f"the comma in {show(cell)} may mark decimals or thousands", hint="write 1.5 or 1500")
     value = number(text.replace(",", ".").replace("\u2212", "-"))
     if value is None or not math.isfinite(value):
-        raise RaspError(f"a label must be true, false or a number, but got {show(cell)}", hint="the strings come first")
+        raise RaspError(f"a label must be true, false or a number, but got {show(cell)}", hint=_LABEL_FORM)
     return value
 
 
@@ -144,19 +154,29 @@ def _strings(cells: list[str], separator: str | None) -> list[Tokens]:
         except (ValueError, RecursionError):
             pass
     cells = ["" if cell.strip() in _EMPTY else cell if separator == "" else cell.strip() for cell in cells]
+    cells = [unicodedata.normalize("NFC", cell) for cell in cells]
     if separator == "" or (separator is None and all(len(cell.split()) < 2 for cell in cells)):
         return list(cells)
-    return [[part.strip() for part in cell.split(separator) if part.strip()] for cell in cells]
+    rows = [[part.strip() for part in cell.split(separator) if part.strip()] for cell in cells]
+    spaced = [row for row in rows if len(row) > 1]
+    words = {word for row in spaced for word in row}
+    if separator is None and sum(len(row) == 1 and row[0] not in words for row in rows) > max(2, len(spaced)):
+        raise RaspError(
+            f"most strings have no space, but {show(' '.join(spaced[0]))} has: are the symbols characters or words?",
+            hint='pass separator="" for characters, or separator=" " for words',
+        )
+    return list(rows)
 
 
 def _cells(data: Samples) -> list[str]:
     """Plain text where that reads back the same, and no spreadsheet would take it for a formula. Otherwise lists."""
     rows = [list(map(str, string)) for string in data]
     cells = list(map(("" if is_characters(list(map(str, data.alphabet))) else " ").join, rows))
-    risky = re.compile(r"^[-=+@]|^sep=|[,;\n\r]")
-    if (
-        not any(risky.search(cell) or _is_title(cell) for cell in cells)
-        and list(map(list, _strings(cells, None))) == rows
-    ):
-        return cells
+    risky = re.compile(r"^[-=+@`]|^sep=|^(total|sum):?$|[,;\n\r]", re.IGNORECASE)
+    with suppress(RaspError):
+        if (
+            not any(risky.search(cell) or _is_title(cell) for cell in cells)
+            and list(map(list, _strings(cells, None))) == rows
+        ):
+            return cells
     return [json.dumps(row) for row in rows]
