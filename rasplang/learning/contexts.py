@@ -37,7 +37,7 @@ def fit_distribution(strings: Strings, symbols: int, settings: Settings) -> Fit:
 
 
 def _validated_rank(strings: Strings, symbols: int, settings: Settings) -> int:
-    """The lowest rank that predicts held-out strings as well as any, to within two standard errors."""
+    """The lowest rank that predicts held-out strings as well as any, to within a standard error."""
     count, most = len(strings.lengths), min(_MOST_STATES, math.isqrt(limits.WFSA_WEIGHTS // symbols))
     held = np.random.default_rng(settings.seed).permutation(count) < min(count // 10, 2000)
     fit, clear = _fit(strings.chosen(~held), symbols, settings._replace(rank=most, method="svd"))
@@ -48,7 +48,7 @@ def _validated_rank(strings: Strings, symbols: int, settings: Settings) -> int:
         sizes, signs = log_sizes(WFSA(initial[:rank], matrices[:, :rank, :rank], final[:rank], range(symbols)), tests)
         logs.append(np.clip(sizes, -50 * (tests.lengths + 1), 0) - 2 * (signs < 0))
     gaps = logs[int(np.mean(logs, axis=1).argmax())] - np.array(logs)
-    return ranks[int((gaps.mean(axis=1) <= 2 * gaps.std(axis=1) / np.sqrt(held.sum())).argmax())]
+    return ranks[int((gaps.mean(axis=1) <= gaps.std(axis=1) / np.sqrt(held.sum())).argmax())]
 
 
 def _fit(strings: Strings, symbols: int, settings: Settings) -> tuple[Fit, int]:

@@ -1,5 +1,6 @@
 import json
 import math
+from itertools import pairwise
 
 import pygraphviz
 import pytest
@@ -46,9 +47,7 @@ def test_automata_read_back(folder, extension, automaton):
 @pytest.mark.parametrize("extension", ["dot", "jff", "rasp", "json"])
 def test_state_names_read_back(tmp_path, extension):
     names = ["start", "on", "if", 'say "hi"', "<b>&", "a\\", "two\nlines"]
-    rl.write(
-        rl.DFA([(a, "x", b) for a, b in zip(names, names[1:])], "start", "if", name="for"), tmp_path / f"a.{extension}"
-    )
+    rl.write(rl.DFA([(a, "x", b) for a, b in pairwise(names)], "start", "if", name="for"), tmp_path / f"a.{extension}")
     assert list(rl.read(tmp_path / f"a.{extension}").states) == names
 
 
@@ -67,7 +66,8 @@ def test_a_diagram_keeps_text_as_text():
         (
             "aalpy.dot",
             'digraph "x" {\ns0 [label=s0];\ns1 [label=s1, shape=doublecircle];\ns0 -> s1  [label=0];\n'
-            's1 -> s1  [label=0];\ns1 -> s1  [label=1];\n__start0 [label="", shape=none];\n__start0 -> s0  [label=""];\n}',
+            "s1 -> s1  [label=0];\ns1 -> s1  [label=1];\n"
+            '__start0 [label="", shape=none];\n__start0 -> s0  [label=""];\n}',
         ),
         (
             "learnlib.DOT",

@@ -137,7 +137,8 @@ def test_blow_up_is_refused(monkeypatch):
 def test_monoids(name, size, facts):
     program = rl.loads("""
         load "gates"; load "tomita"; load "groups";
-        dfa dihedral { start 0; accept 0; for i in range(60) { (i) -> ((i + 1) % 60) on "r"; (i) -> (-i % 60) on "f"; } }
+        dfa dihedral { start 0; accept 0;
+            for i in range(60) { (i) -> ((i + 1) % 60) on "r"; (i) -> (-i % 60) on "f"; } }
         dfa all_maps { start 0; accept 0; for i in range(5) {
             (i) -> ((i + 1) % 5) on "r"; (i) -> ([1, 0, 2, 3, 4][i]) on "s"; (i) -> (max(i, 1)) on "m"; } }
     """)
