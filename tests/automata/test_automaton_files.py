@@ -179,6 +179,7 @@ def test_reports_are_written_as_json(tmp_path):
         ("a.csv", "string,label\nab,maybe", "a label must be", 2),
         ("a.csv", "string,label\nab,0,5", "3 cells", 2),
         ("a.csv", "", "it is empty", None),
+        ("a.csv", "string,label\n,-\nab,1\nb,0", "another kind", 2),
         ("a.csv", "string,label", "no strings", None),
         ("a.csv", "string,label\nab,1\nb,", "a label must be", 3),
         ("a.csv", "string,label\nab,1\nTotal,1", "looks like a total", 3),

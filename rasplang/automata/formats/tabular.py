@@ -58,6 +58,11 @@ def read_csv(source: Source, separator: str | None = None) -> Samples:
         except RaspError as error:
             error.span = line_span(source, at)
             raise
+    mostly_words = 2 * sum(isinstance(value, bool) for value in values) > sum(value is not None for value in values)
+    for (at, row), value in zip(rows, values):
+        if value is not None and isinstance(value, bool) != mostly_words:
+            message = f"the label {show(row[labels])} is of another kind than the rest"
+            raise RaspError(message, span=line_span(source, at), hint="use either numbers, or true and false")
     if set(values) <= {0, 1, None}:
         values = [value if value is None else bool(value) for value in values]
     return Samples(_strings(cells, separator), values)
