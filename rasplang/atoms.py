@@ -108,6 +108,15 @@ def show(value: object, width: int = 60) -> str:
     return text if len(text) <= width else text[: width - 4] + "..." + text[-1]
 
 
+def brief(value: Atom) -> str:
+    """An element as rows of values show it: a string bare, a bool as T or F, and a float to three places."""
+    if isinstance(value, bool):
+        return "T" if value else "F"
+    if isinstance(value, float):
+        return str(round(value, 3) + 0.0)
+    return value if isinstance(value, str) else show(value, 4000)
+
+
 def show_input(tokens: Tokens) -> str:
     """An input as a user would type it: a string where every token is one character."""
     if all(type(token) is str and len(token) == 1 for token in tokens[:100]):

@@ -24,9 +24,9 @@ def as_path(path: object) -> Path:
 
 @contextmanager
 def opened(path: PathLike) -> Iterator[TextIO]:
-    """Open UTF-8 text, with any line ends and with or without a byte-order mark."""
+    """Open UTF-8 text, with any line ends and with or without a byte-order mark. "-" is standard input."""
     try:
-        with as_path(path).open(encoding="utf-8-sig") as file:
+        with open(0 if path == "-" else as_path(path), encoding="utf-8-sig", closefd=path != "-") as file:
             yield file
     except UnicodeDecodeError:
         raise RaspError(f"{path} is not UTF-8 text", hint="save it with the encoding UTF-8") from None

@@ -24,6 +24,8 @@ class Model:
     """Whether a token outside `vocab` is an error."""
     max_len: int | None = None
     """The longest input that it takes; None if there is none."""
+    source: Model | None = None
+    """What a net was compiled from or trained on. A file does not keep this."""
 
     def answers(self, inputs: Sequence[Tokens]) -> list[Any]:
         """The answer for each of the checked `inputs`, or None where a program has no value."""

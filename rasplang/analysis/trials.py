@@ -10,6 +10,7 @@ from rasplang.atoms import Atom, Tokens, as_int, as_vocab, show
 from rasplang.errors import RaspError
 from rasplang.inputs import Inputs
 from rasplang.protocol import Model
+from rasplang.training.sampling import telling_inputs
 
 DEFAULT_LENGTH = 24
 
@@ -18,6 +19,7 @@ class Trials:
     """The inputs that all the models take. Beside an automaton, an s-op's answer is its last output."""
 
     def __init__(self, models: Sequence[Model], vocab: Any, max_len: Any, seed: Any) -> None:
+        self.models = models
         self.whole = any(model.whole for model in models)
         self.shortest = 0 if all(model.whole for model in models) else 1
         self.vocab = _shared_vocab(models) if vocab is None else as_vocab(vocab)
@@ -40,7 +42,9 @@ class Trials:
         lengths = range(min(shortest, self.max_len), self.max_len + 1)
         lengths = lengths[::-1][:: max(1, 4 * len(lengths) // count)][::-1]
         each = -(-count // len(lengths))
-        return [tokens for length in lengths for tokens in self.inputs.spell(self.inputs.varied(length, each))]
+        targets = [model if model.source is None else model.source for model in self.models]
+        arrays = [telling_inputs(targets, self.inputs, length, each) for length in lengths]
+        return [tokens for rows in arrays for tokens in self.inputs.spell(self.inputs.random.permutation(rows)[:each])]
 
     def hard(self, count: int) -> list[Tokens]:
         """About `count` inputs at and near full length: random, constant, with one exception, sorted, in two runs."""

@@ -62,9 +62,9 @@ def verify(
     tries all short ones, random ones, and the hard ones: full length, constant, one exception, sorted, two runs.
     """
     model = as_model(model, "what is verified")
-    if reference is None and getattr(model, "source", None) is None:
+    if reference is None and model.source is None:
         raise RaspError("verify needs a reference to check against", hint="write verify(model, sop)")
-    reference = as_model(model.source if reference is None else reference, "the reference")  # type: ignore[attr-defined]
+    reference = as_model(model.source if reference is None else reference, "the reference")
     trials = Trials([model, reference], vocab, max_len, seed)
     if budget is None:
         work = max(getattr(x, "size", 0) + 20 * trials.max_len for x in (model, reference)) * trials.max_len

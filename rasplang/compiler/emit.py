@@ -25,8 +25,8 @@ def emit(layout: Layout, output: Output, interface: Interface, causal: bool, dty
     weights["unembedding"] = output.weights @ [layout.vector(output.form), layout.vector(forms.constant(1))]
     weights["unembedding"][:, layout.index[BOS]] = output.at_bos
     tensors = {name: torch.from_numpy(np.ascontiguousarray(matrix, dtype)) for name, matrix in weights.items()}
-    shape = {"width": len(layout.directions), "layers": [list(x) for x in shapes], "causal": causal, "normed": False}
-    return assemble(Transformer, interface, shape, tensors)
+    sizes = {"width": len(layout.directions), "layers": [list(x) for x in shapes], "causal": causal, "normed": False}
+    return assemble(Transformer, interface, sizes, tensors)
 
 
 def _embeddings(layout: Layout, vocabulary: int, max_len: int) -> dict[str, Array]:

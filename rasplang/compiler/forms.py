@@ -187,8 +187,8 @@ class Workshop:
         self._costs.append(_DIRECTION_COST + units)
         self._units += units
         if self._units > limits.PARAMETERS // 10 or len(self._costs) > 4 * limits.MODEL_WIDTH:
-            size = f"{self._units:,} MLP units and {len(self._costs):,} directions"
-            raise Refusal(f"it passes {size}, which is beyond {limits.PARAMETERS:,} parameters", SMALLER)
+            built = f"{self._units:,} MLP units and {len(self._costs):,} directions"
+            raise Refusal(f"it passes {built}, which is beyond {limits.PARAMETERS:,} parameters", SMALLER)
         return Form({direction: 1.0}, low, high)
 
     def embedding(self, numbers: Array, by_token: bool) -> Form:

@@ -80,7 +80,8 @@ class Inference:
 
     def on_grid(self, node: Node) -> Table:
         """An s-op that ignores the tokens, as a function of index and length. The engine runs it on every length."""
-        codes, items = np.full((self.max_len, self.max_len), -1), {}  # type: ignore[var-annotated]
+        codes = np.full((self.max_len, self.max_len), -1)
+        items: dict[object, tuple[int, Atom]] = {}
         for row in Evaluator(node).lists(["a" * length for length in range(1, self.max_len + 1)], lenient=True):
             if row is not None:
                 codes[: len(row), len(row) - 1] = [items.setdefault(identity(x), (len(items), x))[0] for x in row]

@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from rasplang.atoms import Atom, Tokens, as_atom, as_tokens, describe, show
+from rasplang.atoms import Atom, Tokens, as_atom, as_tokens, brief, describe, show
 from rasplang.errors import RaspError, did_you_mean
 from rasplang.grids import table
 from rasplang.nets.circuit import Circuit, Combination, Variable, stage_name
@@ -48,16 +48,6 @@ class Residual:
         return table(rows)
 
     __repr__ = __str__
-
-
-def brief(value: Atom) -> str:
-    return (
-        str(value)[0]
-        if isinstance(value, bool)
-        else f"{round(value, 3) + 0.0:g}"
-        if type(value) is float
-        else str(value)
-    )
 
 
 def circuit(model: Any) -> Circuit:
@@ -130,7 +120,8 @@ def ablate(model: Any, parts: Any) -> Transformer:
     """
     if not isinstance(model, Transformer):
         raise RaspError(f"ablate needs a transformer, but got {describe(model)}", hint="compile or train gives one")
-    ablated, columns = copy.deepcopy(model), {}
+    ablated = copy.deepcopy(model)
+    columns: dict[str, Tensor] = {}
     for number, layer in enumerate(ablated.layers):
         width = layer.shape.value_width
         columns |= {
@@ -145,7 +136,7 @@ def ablate(model: Any, parts: Any) -> Transformer:
     names = [getattr(part, "name", part) for part in (parts if isinstance(parts, list | tuple) else [parts])]
     for name in names:
         columns[_known(name, columns, "head or block")].data.zero_()
-    ablated.name, ablated.source = f"{model.name or 'model'} without {', '.join(names)}", model.source
+    ablated.name, ablated.source = None, model.source
     ablated.record = {"ablated": [*model.record.get("ablated", []), *names]}
     return ablated
 

@@ -164,7 +164,7 @@ def _product(lower: Lowering, node: Map) -> Form:
 def _choice(lower: Lowering, node: Map) -> Form:
     if node.op is PICK:
         chooser, *options = node.operands
-        rows = np.eye(len(options))[lower.items(chooser)]
+        rows = np.eye(len(options))[np.array(lower.items(chooser))]
     else:
         chooser, options = node.operands[1], list(node.operands[::2])
         if not lower.values[chooser].finite:

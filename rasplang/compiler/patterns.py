@@ -1,4 +1,4 @@
-"""Attention scores from penalties. BOS always scores 0, and scores are scaled until what is not selected gets weight 0."""
+"""Attention scores from penalties. BOS scores 0, and scores are scaled until unselected keys get weight 0."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""A selector as a penalty: a sum of query features times key features that is 0 if selected, and otherwise at least 1."""
+"""A selector as a penalty: a sum of query features times key features, 0 if selected and otherwise at least 1."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from rasplang.compiler.refusal import SMALLER, Refusal
 from rasplang.compiler.relations import has_nan, on_index, relation
 from rasplang.compiler.tables import ranks
 from rasplang.engine.column import Array
-from rasplang.graph.nodes import INDICES, Best, Const, Node
+from rasplang.graph.nodes import INDICES, Best, Node
 from rasplang.graph.normal import SAME, TRUE, Conjunction, Union
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ _JOINT_VALUES = 64
 def fits_one_head(values: Inference, union: Union) -> bool:
     """Whether several conjunctions are one table, between one key and one query, that is no wider than they are."""
     subjects = [(subject, outcomes) for terms in union for subject, outcomes in terms.items()]
-    sides = [[subject[side] for subject, _ in subjects if subject[side] is not None] for side in (0, 1)]
+    sides = _sides(union)
     if any(isinstance(x, Best) or not values[x].finite or has_nan(values, x) for side in sides for x in side):
         return False
     if any(len({values.anchor(node) for node in side}) != 1 for side in sides):
@@ -93,6 +93,11 @@ def equality(lower: Lowering, key: Node, query: Node, whole_square: bool) -> Ter
     return [*terms, (lower.feature(query, queries**2, "code squared"), constant(1))] if whole_square else terms
 
 
+def _sides(union: Union) -> list[list[Node]]:
+    """The s-ops on the key side, and those on the query side."""
+    return [[x for terms in union for subject in terms if (x := subject[side]) is not None] for side in (0, 1)]
+
+
 def _common(values: Inference, side: Sequence[Node]) -> Node:
     """The s-op of which everything on one side is a function."""
     return side[0] if len(set(side)) == 1 and values.anchor(side[0]) is not INDICES else values.anchor(side[0])
@@ -102,8 +107,7 @@ def _tabled(lower: Lowering, union: Union, causal: bool) -> Terms:
     """One term for each distinct row of the table, or each distinct column: "the query is one of these" times "such a
     query refuses this key"."""
     values = lower.values
-    sides = [[subject[side] for terms in union for subject in terms if subject[side] is not None] for side in (0, 1)]
-    keys, queries = (_common(values, [x for x in side if not isinstance(x, Const)] or side) for side in sides)
+    keys, queries = (_common(values, side) for side in _sides(union))
     blocked = ~np.logical_or.reduce([relation(values, terms, keys, queries) for terms in union])
     if causal and keys is queries is INDICES and not np.tril(blocked).any():
         return []

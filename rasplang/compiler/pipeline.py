@@ -5,8 +5,10 @@ from __future__ import annotations
 from contextlib import suppress
 from typing import Any
 
+import numpy as np
+
 from rasplang import limits
-from rasplang.atoms import as_int, as_vocab, describe, show
+from rasplang.atoms import as_flag, as_int, as_vocab, describe, show
 from rasplang.automata.base import Automaton
 from rasplang.compiler.blueprint import Blueprint, Request
 from rasplang.compiler.emit import emit
@@ -46,18 +48,16 @@ def compile(
     if not isinstance(arch, str) or arch not in ("transformer", *RECURRENT):
         raise RaspError(f"cannot compile to {show(arch)}", hint='arch is "transformer", "srnn" or "wfsa"')
     net = RECURRENT[arch](source, vocab) if arch in RECURRENT else _transformer(source, vocab, max_len, causal, keep)
-    net.name = source.name and f"compiled {source.name}"
     net.source = source
     return net
 
 
 def _transformer(source: SOp | Automaton, vocab: Any, max_len: Any, causal: Any, keep: Any) -> Net:
     max_len = as_int(max_len, "max_len", 1, limits.MODEL_LENGTH)
-    if causal is not None and not isinstance(causal, bool):
-        raise RaspError(f"causal must be True or False, but got {describe(causal)}")
+    causal = None if causal is None else as_flag(causal, "causal")
     sop = source if isinstance(source, SOp) else source.run(tokens_asis).named(source.name or "automaton")
     request = Request(sop, Origins(sop), vocab, max_len, causal, source.run([]) if source.whole else None)
-    with deep_stack():
+    with deep_stack(), np.errstate(all="ignore"):  # a bound that overflows is a refusal
         blueprint = _blueprint(request, keep)
         interface = Interface(vocab, max_len, blueprint.output.readout, source.whole)
         net = emit(blueprint.layout, blueprint.output, interface, blueprint.causal, blueprint.lowering.shop.dtype)

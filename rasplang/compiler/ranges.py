@@ -96,6 +96,6 @@ def _grid(values: Values, most: int) -> tuple[float, float] | None:
     if not values.finite:
         return None
     grain = min(grain_of(values.numbers), 1.0)
-    if values.size * most / grain >= EXACT:
+    if values.size * (most + 1) / grain >= EXACT:
         return None
     return grain, grain * (math.gcd(*((values.numbers - values.low) / grain).astype(np.int64).tolist()) or 1)

@@ -43,7 +43,7 @@ def read_out(lower: Lowering, node: Node, on_empty: Atom | None) -> Output:
             except Imprecise:
                 if shop.dtype is not np.float64 or not values.finite or len(values.items) > limits.VOCABULARY:
                     raise
-        items = sorted([*values.items, *[on_empty] * (on_empty is not None)], key=lambda item: type(item) is bool)
+        items = sorted(values.items + [on_empty] * (on_empty is not None), key=lambda item: type(item) is bool)
         places = np.nan_to_num(ranks(values.items, items)[0], nan=-1), np.nan_to_num(ranks(items)[0], nan=-1)
         if not values.numeric:
             places = lower.codes(values.items), lower.codes(items)

@@ -13,8 +13,7 @@ from rasplang.compiler.keep import Keep
 from rasplang.graph.nodes import Const, Map, Node
 from rasplang.graph.scalar import EQUAL
 from rasplang.graph.text import expression
-from rasplang.nets import circuit
-from rasplang.nets.circuit import Circuit, Component, Edge, Encoding, Variable
+from rasplang.nets.circuit import Circuit, Component, Coordinate, Edge, Encoding, Variable
 
 
 class Recorder:
@@ -53,15 +52,13 @@ class Recorder:
     def _describe(self, direction: Direction) -> str:
         return self._label(direction.node) + f": {direction.role}" * bool(direction.role)
 
-    def _directions(self) -> list[circuit.Direction]:
+    def _directions(self) -> list[Coordinate]:
         names = [{ONE: "one", BOS: "bos"}.get(x) or self._describe(x) for x in self.layout.directions]
         counts, seen, found = Counter(names), Counter[str](), []
         for index, (name, direction) in enumerate(zip(names, self.layout.directions)):
             seen[name] += 1
             place = (None, None) if direction.node is None else self._place(direction.node)
-            found.append(
-                circuit.Direction(index, name + f" {seen[name]}" * (counts[name] > 1), *place, direction.stage)
-            )
+            found.append(Coordinate(index, name + f" {seen[name]}" * (counts[name] > 1), *place, direction.stage))
         return found
 
     def _find_components(self) -> None:
@@ -134,7 +131,7 @@ class Recorder:
         )
 
     def _failures(self) -> list[str]:
-        found = {}
+        found: dict[str, None] = {}
         for node, cause in self.blueprint.values.failures.items():
             if node in self.blueprint.originals:
                 line = self._place(node)[1]

@@ -40,7 +40,7 @@ def to_srnn(source: Any, vocab: Sequence[Atom]) -> Net:
     weights = {
         "initial": (symbol == -1)[None],
         "cell.weight_ih_l0": (symbol[:, None] == np.arange(len(vocab))) - 1.0,
-        "cell.weight_hh_l0": (table[state][:, symbol].T == state[:, None]) & (symbol >= 0)[:, None],
+        "cell.weight_hh_l0": (state[:, None] == table[state][:, symbol].T) & (symbol >= 0)[:, None],
         "unembedding": np.array([~dfa.accepting[state], dfa.accepting[state]]) * _CONFIDENCE,
     }
     return _net(SimpleRNN, Interface(vocab, None, _VERDICT, whole=True), weights, np.float32)

@@ -1,4 +1,4 @@
-"""Rewrites that keep a program's values wherever it has any. Each states its law, and gives None if it does not apply."""
+"""Rewrites that keep a program's values wherever it has any. Each states its law, and gives None where it fails."""
 
 from __future__ import annotations
 
@@ -65,9 +65,10 @@ def _mean_times_count(simplify: Simplifier, node: Node) -> Node | None:
     match node:
         case Map(scalar.ROUND, (Map(scalar.MULTIPLY, factors),)):
             for mean, count in (factors, factors[::-1]):
-                if _is_exact_mean(simplify.values, mean) and isinstance(mean, Aggregate):
-                    if _same(simplify.values, count, simplify(Width(mean.selector))):
-                        return Total(mean.selector, mean.values)
+                if not isinstance(mean, Aggregate) or not _is_exact_mean(simplify.values, mean):
+                    continue
+                if _same(simplify.values, count, simplify(Width(mean.selector))):
+                    return Total(mean.selector, mean.values)
     return None
 
 
@@ -135,12 +136,8 @@ def _positional(simplify: Simplifier, node: Node) -> Node | None:
 
 def _constant(simplify: Simplifier, node: Node) -> Node | None:
     """An s-op with one possible value is that value."""
-    if (
-        isinstance(node, Map | Aggregate | Total | Width | Keep)
-        and len(items := simplify.values[node].items or ()) == 1
-    ):
-        return Const(items[0])
-    return None
+    items = simplify.values[node].items if isinstance(node, Map | Aggregate | Total | Width | Keep) else None
+    return Const(items[0]) if items and len(items) == 1 else None
 
 
 def _is_exact_mean(values: Inference, node: Node) -> bool:

@@ -97,7 +97,7 @@ def _cheapest(shop: Workshop, plans: list[_Plan], low: float, high: float) -> Fo
 
 def _sorted_cases(probe: Probe, rows: Array) -> tuple[_Cases, float]:
     """Levels that noise could confuse become one, if their rows differ by rounding alone. Gives that slack too."""
-    order = (~np.isnan(rows).any(1)).nonzero()[0]
+    order = np.flatnonzero(~np.isnan(rows).any(1))
     order = order[probe.levels[order].argsort(kind="stable")]
     levels, rows = probe.levels[order], rows[order]
     sizes = np.full(len(order), probe.form.size) if probe.relative is None else np.abs(levels)
@@ -127,7 +127,7 @@ def _sorted_cases(probe: Probe, rows: Array) -> tuple[_Cases, float]:
 def _steps(shop: Workshop, cases: _Cases, basis: Sequence[Form]) -> _Plan:
     """relu(z + y) - relu(z) is y where z is high enough and 0 where it is low enough. Each step adds such a y."""
     changes = np.diff(cases.rows, axis=0)
-    at = changes.any(1).nonzero()[0]
+    at = np.flatnonzero(changes.any(1))
     changes, base = changes[at], cases.rows[0]
     heights = changes[np.arange(len(at)), np.abs(changes).argmax(1)]
     changes = changes / heights[:, None]
@@ -179,7 +179,7 @@ def _plan(shop: Workshop, units: Units, partial: Array, active: Array, error: fl
     grain = min(grain_of(weights) * form.grain for form, weights in zip(units.inputs, units.weights.T) if weights.any())
     outputs = np.abs(units.outputs)
     out_grain = grain * grain_of(units.outputs)
-    if not error and shop.exact(partial.max(), grain) and shop.exact(outputs @ active, out_grain):
+    if not error and shop.exact(partial.max(), grain) and shop.exact(float(outputs @ active), out_grain):
         return _Plan(units, 0.0, out_grain, offset)
     terms = (units.weights != 0) @ [len(form.terms) for form in units.inputs]
     rounding = outputs @ ((terms + 3) * partial) + (len(outputs) + 2) * (outputs @ active)

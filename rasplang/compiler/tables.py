@@ -107,7 +107,8 @@ def combine(op: Op, tables: Sequence[Table], failed: Callable[[RaspError], None]
         inside = Table((INDICES, LENGTH), np.triu(np.ones((shape[INDICES], shape[LENGTH]), bool)), [])
         possible &= aligned(inside, shape).reshape(-1)
     rows, pool = possible.nonzero()[0], Pool()
-    codes, items = np.full(len(possible), -1), []
+    codes = np.full(len(possible), -1)
+    items: list[Atom] = []
     columns = [pool.column(table.items) for table in tables] if len(rows) else []
     while len(rows) and not items:
         batch = Batch(np.ones(len(rows), np.int64), pool)

@@ -107,6 +107,9 @@ class Machine(Protocol):
     def scan(self, symbols: Any, lengths: Any) -> Any:
         """One number for each non-empty prefix of inputs that are laid end to end."""
 
+    def finite_form(self, symbols: Sequence[Atom], max_len: int) -> tuple[Any, list[Any]]:
+        """A table [state, symbol] from state 0, and what `scan` gives in each state."""
+
 
 class Scan(Node):
     """At each position, what an automaton has reached after reading `symbols` up to there."""
@@ -166,7 +169,7 @@ def apply(op: Op, *operands: Node | Atom) -> Node:
     return Map(op, tuple([operand if isinstance(operand, Node) else Const(operand) for operand in operands]))
 
 
-def in_order(roots: Iterable[T], needs: Callable[[Any], Iterable[T]] = lambda node: node.children) -> list[T]:
+def in_order(roots: Iterable[T], needs: Callable[[Any], Iterable[Any]] = lambda node: node.children) -> list[T]:
     """Everything that `roots` need, each once and after what it needs. Graphs of any depth are fine."""
     order: list[T] = []
     seen: set[T] = set()

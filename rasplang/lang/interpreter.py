@@ -55,6 +55,10 @@ class Listener:
 
     def warned(self, caution: Caution) -> None: ...
 
+    def goes_on_after(self, error: RaspError) -> bool:
+        """Whether it has dealt with a statement's error, so that the next statement may run."""
+        return False
+
 
 class Interpreter(Evaluation):
     def __init__(self, listener: Listener, library: Scope | None) -> None:
@@ -88,7 +92,11 @@ class Interpreter(Evaluation):
         for statement in statements:
             if isinstance(statement, syntax.Command) and statement.verb == "exit":
                 return False
-            self.execute(statement, scope, heard)
+            try:
+                self.execute(statement, scope, heard)
+            except RaspError as error:
+                if not (heard and self.listener.goes_on_after(error)):
+                    raise
         return True
 
     def execute(self, statement: Statement, scope: Scope, heard: bool = False) -> None:
@@ -168,7 +176,7 @@ class Interpreter(Evaluation):
             hint = "index it with [ ]" if isinstance(callee, list | dict) else "a product needs its sign: 2 * (x + 1)"
             raise RaspError(f"{describe(callee)} cannot be called", span=node.callee.span, hint=hint)
         if _calls(node, "draw") and len(arguments) == 1 and isinstance(arguments[0], Handle):
-            keywords.setdefault("example", self.settings.example["s-op"])
+            keywords.setdefault("input", self.settings.example["s-op"])
         return call_builtin(callee, arguments, keywords)
 
     def call_from_python(self, function: Function, arguments: list[Any], keywords: dict[str, Any], site: Any) -> Any:

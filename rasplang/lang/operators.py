@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import builtins
+from collections.abc import Sequence
 from typing import Any
 
 from rasplang import limits
@@ -42,7 +43,9 @@ def binary(symbol: str, left: Any, right: Any) -> Any:
 def index(container: Any, position: Any) -> Any:
     if isinstance(container, SOp):
         return container[position]
-    if hasattr(container, "to_dict"):
+    if isinstance(container, Sequence) and not isinstance(container, str) and not isinstance(position, str):
+        container = container if isinstance(container, list) else list(container)
+    elif hasattr(container, "to_dict"):
         container = container.to_dict()
     if not isinstance(container, list | str | dict):
         hint = 'run it first: sel("hello")[0]' if isinstance(container, Selector) else "call a function with f(x)"
@@ -54,7 +57,7 @@ def index(container: Any, position: Any) -> Any:
 
 def elements(value: Any, role: str) -> list[Any]:
     """What a loop or an unpacking runs over."""
-    if not isinstance(value, list | dict | str):
+    if not isinstance(value, Sequence | dict):
         hint = "an s-op already acts on every position" if isinstance(value, SOp) else "range(n) gives a list"
         raise RaspError(f"{role} needs a list, a dict or a string, but got {describe(value)}", hint=hint)
     return list(value)
@@ -84,7 +87,7 @@ def zip(*lists: Any) -> list[list[Any]]:
 
 def len(value: Any) -> int:
     """How many items a list, dict or string has."""
-    if not isinstance(value, list | dict | str):
+    if not isinstance(value, Sequence | dict):
         hint = "`length` is the input's length" if isinstance(value, SOp) else None
         raise RaspError(f"len needs a list, a dict or a string, but got {describe(value)}", hint=hint)
     return builtins.len(value)

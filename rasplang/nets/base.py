@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain
 from typing import Any, Literal, TypeVar
 
@@ -23,6 +25,7 @@ Tap = Callable[[str, int, Tensor], Tensor]
 
 N = TypeVar("N", bound="Net")
 _CHUNK_CELLS = 1 << 21
+_THREADED_WORK = 500_000_000
 
 
 @dataclass(frozen=True)
@@ -60,6 +63,7 @@ class Net(nn.Module, Model):
     noun = "a net"
     closed = True
     arch: str
+    unembedding: nn.Parameter
     vocab: tuple[Atom, ...]
 
     def __init__(self, interface: Interface, **shape: Any) -> None:
@@ -70,8 +74,6 @@ class Net(nn.Module, Model):
         self.vocab, self.max_len, self.whole = tuple(interface.vocab), interface.max_len, interface.whole
         self.record: dict[str, Any] = {}
         """How it was trained, and how well it did."""
-        self.source: Model | None = None
-        """What it was compiled from or trained on. A file does not keep this."""
         self._ids = _Ids(self.vocab)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -130,11 +132,9 @@ class Net(nn.Module, Model):
 
     def untrained(self, seed: int = 0) -> Net:
         """A net of the same shape with random weights, as a control."""
-        with torch.random.fork_rng([]):
-            torch.manual_seed(seed)
-            return type(self)(self.interface, **self.shape).eval()
+        return seeded(type(self), self.interface, self.shape, seed).eval()
 
-    @property
+    @cached_property
     def size(self) -> int:
         """How many weights it stores, zero or not."""
         return sum(weights.numel() for weights in self.parameters())
@@ -143,11 +143,22 @@ class Net(nn.Module, Model):
         """About the size of the largest tensor in the forward pass of one input."""
         return (length + 1) * max(max(weights.shape) for weights in self.parameters())
 
+    @contextmanager
+    def fitting_threads(self, positions: int) -> Iterator[None]:
+        """One thread for a small pass. More gain it nothing, and on a busy machine make it many times slower."""
+        threads = torch.get_num_threads()
+        torch.set_num_threads(1 if self.size * positions < _THREADED_WORK else threads)
+        try:
+            yield
+        finally:
+            torch.set_num_threads(threads)
+
     def _by_position(self, inputs: Sequence[Tokens], job: Callable[[Tensor], Any]) -> list[Any]:
         results: list[Any] = [None] * len(inputs)
-        with torch.inference_mode():
-            for rows in self._chunks(inputs):
-                for row, result in zip(rows, job(self.encode([inputs[row] for row in rows]))):
+        for rows in self._chunks(inputs):
+            ids = self.encode([inputs[row] for row in rows])
+            with torch.inference_mode(), self.fitting_threads(ids.numel()):
+                for row, result in zip(rows, job(ids)):
                     results[row] = result[: 1 + len(inputs[row])]
         return results
 
@@ -161,7 +172,7 @@ class Net(nn.Module, Model):
 
 
 class _Ids(dict[Any, int]):
-    """Each token's id. A token that is not in the vocabulary may stand for one with the same text or value."""
+    """Each token's id. A token outside the vocabulary may stand for one with the same text or value."""
 
     def __init__(self, vocab: Sequence[Atom] = ()) -> None:
         super().__init__({identity(token): number for number, token in enumerate(vocab, 1)})
@@ -177,12 +188,20 @@ class _Ids(dict[Any, int]):
         self[identity(token)] = self[identity(alike[0])]
 
 
-def assemble(kind: type[N], interface: Interface, shape: dict[str, Any], weights: dict[str, Tensor]) -> N:
-    """A net with these weights. No memory, and no random number, is spent on others first."""
+def assemble(kind: type[N], interface: Interface, shape: dict[str, Any], weights: dict[str, Tensor] | None) -> N:
+    """A net with these weights, or with only their shapes. No memory, and no random number, is spent on others first."""
     with torch.device("meta"):
         net = kind(interface, **shape)
-    net.load_state_dict(weights, assign=True)
+    if weights is not None:
+        net.load_state_dict(weights, assign=True)
     return net.eval()
+
+
+def seeded(kind: type[N], interface: Interface, shape: dict[str, Any], seed: int) -> N:
+    """A net with random weights. torch's own generator is left as it was."""
+    with torch.random.fork_rng([]):
+        torch.default_generator.manual_seed(seed)
+        return kind(interface, **shape)
 
 
 def as_net(value: object, role: str) -> Net:

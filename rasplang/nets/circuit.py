@@ -13,8 +13,8 @@ Combination = list[tuple[int, float]]
 
 
 @dataclass(frozen=True)
-class Direction:
-    """One coordinate of the residual stream. It is written once, at `stage`, for the s-op `sop`."""
+class Coordinate:
+    """One direction of the residual stream. It is written once, at `stage`, for the s-op `sop`."""
 
     index: int
     name: str
@@ -87,7 +87,7 @@ class Circuit:
     noun = "a circuit"
 
     variables: list[Variable]
-    directions: list[Direction]
+    directions: list[Coordinate]
     components: list[Component]
     edges: list[Edge]
     failures: list[str]
@@ -103,7 +103,7 @@ class Circuit:
             Variable(**entry | {"encodings": entry["encodings"] and [Encoding(**x) for x in entry["encodings"]]})
             for entry in data["variables"]
         ]
-        directions = [Direction(**entry) for entry in data["directions"]]
+        directions = [Coordinate(**entry) for entry in data["directions"]]
         components = [Component(**entry) for entry in data["components"]]
         edges = [Edge(**entry) for entry in data["edges"]]
         return cls(variables, directions, components, edges, data["failures"], data["error_bound"])

@@ -48,7 +48,7 @@ def to_transformer_lens(model: Any) -> Any:
     )
     with torch.random.fork_rng([]):
         lens = TransformerBridge.boot_native(config, dtype=model.unembedding.dtype, device=model.unembedding.device)
-    weights = {"embed.weight": model.token_embedding, "pos_embed.weight": model.position_embedding}
+    weights: dict[str, Tensor] = {"embed.weight": model.token_embedding, "pos_embed.weight": model.position_embedding}
     weights |= {"unembed.weight": model.unembedding, **model.final_norm.state_dict(prefix="ln_final.")}
     for number, layer in enumerate(model.layers):
         weights |= {f"blocks.{number}.{name}": x for name, x in _padded(layer, heads, width, units).items()}

@@ -110,7 +110,7 @@ class Transformer(Net):
                 seen[number] = value
             return value
 
-        with torch.no_grad():
+        with torch.no_grad(), self.fitting_threads(ids.numel()):
             self(ids, record)
         return seen
 

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 class Handle:
     """`parts` are the handles that this one was made from; they lead to every name and place beneath it."""
 
+    noun: str
     name: str | None = None
     __array_ufunc__ = None  # so that `numpy_number * sop` comes here
 
@@ -188,7 +189,7 @@ class Selector(Handle):
 
 
 def _replaced(node: Node, changes: list[tuple[Node, Node]]) -> Node:
-    """A handle's node holds its parts' nodes in their order. `changes` has each with its replacement, the first last."""
+    """A handle's node holds its parts' nodes in order. `changes` has each with its replacement, the first last."""
     if changes and node is changes[-1][0]:
         return changes.pop()[1]
     return node.with_children([_replaced(child, changes) for child in node.children]) if changes else node

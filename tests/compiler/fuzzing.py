@@ -10,8 +10,9 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
 
-import rasplang as rl
 from random_programs import Writer
+
+import rasplang as rl
 from rasplang.protocol import agree
 from rasplang.sops.origins import Origins
 

@@ -1,0 +1,5 @@
+import sys
+
+from rasplang.cli import main
+
+sys.exit(main())
