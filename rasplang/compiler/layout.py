@@ -33,9 +33,9 @@ class Layout:
     """Everything runs as early as it can. What neither the output nor an observed s-op needs is left out."""
 
     def __init__(self, output: Form, observed: Sequence[Form], handed: Sequence[Handed]) -> None:
-        spares = {feature.spare for feature in handed}
-        self.needed = set(_needs([output]))
-        live = [x for x in _needs([output, *observed]) if x not in (ONE, BOS)]
+        spares = {feature.spare: feature.form for feature in handed}
+        self.needed = set(_needs([output], {}))
+        live = [x for x in _needs([output, *observed], spares) if x not in (ONE, BOS)]
         self.own = _own_directions(handed, [output, *(form for x in live for form in inputs_of(x.source))])
         """For each spare direction that something reads, the one that takes its place: itself, or one read alike."""
         live = [x for x in live if x not in spares or self.own.get(x) is x]
@@ -98,9 +98,12 @@ def _shape(heads: list[Head], units: int) -> LayerShape:
     return LayerShape(len(heads), key_width, max((len(head.writes) for head in heads), default=0), units)
 
 
-def _needs(forms: Sequence[Form]) -> list[Direction]:
+def _needs(forms: Sequence[Form], spares: dict[Direction, Form]) -> list[Direction]:
+    """Overwriting through one of `spares` reads its whole form, also where that cancels in every reader."""
+
     def inputs(direction: Direction) -> list[Direction]:
-        return [x for form in inputs_of(direction.source) for x in form.terms]
+        read = [spares[direction]] if direction in spares else inputs_of(direction.source)
+        return [x for form in read for x in form.terms]
 
     return in_order([direction for form in forms for direction in form.terms], inputs)
 

@@ -41,7 +41,7 @@ _FOREIGN = {
     "show": "write: show example",
     "examples": "write: examples on, or: examples off",
 }
-_COMMANDS = ("SET", "SHOW", "EXAMPLES", "SELECTOR", "S_OP", "FULL", "EXIT", "QUIT")
+_COMMANDS = (("set", "example"), ("show", "example"), ("examples", "on"), ("examples", "off"), ("full", "seq"))
 _WANTED = {"NAME": "a name", "STRING": "a string", "IN": "`in`", "ELSE": "`else`", "LPAR": "`(`", "LBRACE": "`{`"}
 _WANTED |= {"RPAR": "`)`", "RSQB": "`]`", "RBRACE": "`}`", "COMMA": "`,`", "COLON": "`:`", "SEMICOLON": "`;`"}
 _WANTED |= {"ON": "`on`", "OFF": "`off`", "EXAMPLE": "`example`", "DISPLAY": "`display`", "_ARROW": "`->`"}
@@ -96,8 +96,8 @@ def _habit(word: Word, previous: Word, expected: set[str], before: list[Word], o
             return "`return` comes once, as the last statement of a function", word.span, "bind the value to a name"
         if text == "//":
             return found, word.span, "a comment begins with #"
-        if word.type in _COMMANDS:
-            return "a console command cannot stand inside a block", word.span, "move it to the top level"
+    if inside == "{" and (previous.text, text) in _COMMANDS:
+        return "a console command cannot stand inside a block", previous.span, "move it to the top level"
     if previous.type == "NAME" and previous.text in _FOREIGN and word.span.line == previous.span.line:
         return f"`{previous.text}` cannot be used like this", previous.span, _FOREIGN[previous.text]
     if previous.type in ("INT", "FLOAT") and word.type == "NAME" and previous.span.end == word.span.start:
@@ -122,7 +122,7 @@ def _missing(word: Word, previous: Word, expected: set[str], opened: list[Word])
         return f"expected a value after `{previous.text}`", after, "finish the expression"
     if closing in (")", "]") and stops and word.text != closing:
         return f"this `{opened[-1].text}` is never closed", opened[-1].span, f"add the missing `{closing}`"
-    if "SEMICOLON" in expected and previous.text not in (";", "{") and "FOR" not in expected - {"IF"} and stops:
+    if "SEMICOLON" in expected and previous.text not in (";", "{") and stops:
         return "missing `;` at the end of this statement", after, "every statement ends with `;`"
     if closing == "}" and (word.type == "$END" or expected <= {"RBRACE", "SEMICOLON"}):
         return "this `{` is never closed", opened[-1].span, "add the missing `}`; `return` comes last in a function"

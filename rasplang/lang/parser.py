@@ -41,7 +41,8 @@ def lex(source: Source) -> list[Word]:
 
 def parse(source: Source) -> list[Statement]:
     """The statements of a text, up to its end or an `exit`."""
-    parser: Any = _lark().parse_interactive("").parser_state
+    interactive = _lark().parse_interactive("")
+    parser: Any = interactive.parser_state
     expected = parser.parse_conf.states
     words = lex(source)
     fed: list[Word] = []
@@ -57,8 +58,8 @@ def parse(source: Source) -> list[Statement]:
             statements = parser.feed_token(word, word.type == "$END")
             if word.type in ("EXIT", "QUIT"):
                 return parser.feed_token(word._replace(type="$END"), True)
-        except UnexpectedToken as error:
-            raise explain(word, set(error.expected), fed, opened) from None
+        except UnexpectedToken:
+            raise explain(word, interactive.accepts(), fed, opened) from None
         in_example = in_example or (word.type == "EXAMPLE" and "SET" in (fed[-1].type, fed[-2:][0].type))
         fed.append(word)
         if word.text in BRACKETS:

@@ -189,7 +189,7 @@ class _Ids(dict[Any, int]):
 
 
 def assemble(kind: type[N], interface: Interface, shape: dict[str, Any], weights: dict[str, Tensor] | None) -> N:
-    """A net with these weights, or with only their shapes. No memory, and no random number, is spent on others first."""
+    """A net with these weights, or with only their shapes. No memory or random number is spent on others."""
     with torch.device("meta"):
         net = kind(interface, **shape)
     if weights is not None:

@@ -108,7 +108,8 @@ def _example(name: str, handle: Handle, tokens: Tokens, full: bool) -> str:
     try:
         result = handle.run(tokens)
     except RaspError as error:
-        return f" {call} has no value: {error.message}\n \t {error.hint or 'try another input'}; or use `set example`"
+        error.notes = ["it is defined all the same; `set example` changes the sample input"]
+        return f" {call} has no value: {error}"
     if isinstance(handle, Selector):
         return f"\n{grid(tokens, result)}"
     if full and (rows := _full(tokens, result)):

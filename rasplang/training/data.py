@@ -48,7 +48,7 @@ class Data:
         self, target: Model, vocab: Sequence[Atom], max_len: int, beyond: bool, seed: int, device: Any
     ) -> None:
         inputs, longest = Inputs(vocab, seed), max_len * (1 + beyond)
-        count = max(16, 2 * _TOKENS // (max_len * (max_len + 1)) // (8 if target.whole else 1))
+        count = min(max(16, 2 * _TOKENS // (max_len * (max_len + 1)) // (8 if target.whole else 1)), 10_000)
         counts = [count] * max_len + [_MOST_HELD_OUT // max_len + 1] * (longest - max_len)
         arrays = [telling_inputs([target], inputs, *size) for size in enumerate(counts, 1)]
         spelled = [tokens for numbers in arrays for tokens in inputs.spell(numbers)]

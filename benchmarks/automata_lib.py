@@ -1,34 +1,20 @@
-"""Automata against automata-lib, in one run: python benchmarks/automata.py"""
+"""Automata against automata-lib, in one run: python benchmarks/automata_lib.py"""
 
 from __future__ import annotations
 
-import sys
-import time
 from collections.abc import Callable
-from pathlib import Path
 from string import ascii_lowercase
 from typing import Any
 
 import numpy as np
+from automata.fa.dfa import DFA
+from automata.fa.nfa import NFA
+from timing import fastest
 
 import rasplang as rl
 from rasplang.grids import table
 
-sys.path[:] = [folder for folder in sys.path if Path(folder) != Path(__file__).parent.resolve()]  # we hide the peer
-from automata.fa.dfa import DFA  # noqa: E402
-from automata.fa.nfa import NFA  # noqa: E402
-
 RNG = np.random.default_rng(0)
-
-
-def fastest(job: Callable[[], Any], runs: int) -> tuple[float, Any]:
-    """The least processor time of a few runs, and the result."""
-    times = []
-    for _ in range(runs):
-        start = time.process_time()
-        result = job()
-        times.append(time.process_time() - start)
-    return min(times), result
 
 
 def both(targets: Any, accepting: Any) -> tuple[Any, DFA]:
