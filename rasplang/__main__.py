@@ -1,5 +1,5 @@
 import sys
 
-from rasplang.cli import main
+from rasplang.cli import command
 
-sys.exit(main())
+sys.exit(command())

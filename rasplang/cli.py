@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import sys
 from argparse import ArgumentParser, BooleanOptionalAction
@@ -46,16 +47,14 @@ def _parser() -> ArgumentParser:
     parser.add_argument("--version", action="version", version=f"rasplang {__version__}")
     verbs = parser.add_subparsers(dest="verb", metavar="VERB")
     for verb, (summary, options) in _VERBS.items():
-        command = verbs.add_parser(verb, help=summary, description=summary.capitalize() + ".")
+        parsed = verbs.add_parser(verb, help=summary, description=summary.capitalize() + ".")
         if verb == "test":
-            command.add_argument("files", nargs="+", metavar="PATH", help="a .rasp file, or a folder of them")
+            parsed.add_argument("files", nargs="+", metavar="PATH", help="a .rasp file, or a folder of them")
         else:
-            command.add_argument(
-                "files", nargs="+" if verb in ("verify", "compare") else 1, metavar="FILE", help=_MODEL
-            )
+            parsed.add_argument("files", nargs="+" if verb in ("verify", "compare") else 1, metavar="FILE", help=_MODEL)
         for name in options.split():
             several: dict[str, Any] = {"action": "append"} if name == "sop" else {}
-            command.add_argument(*["-o"] * (name == "output"), f"--{name}", **_OPTIONS[f"--{name}"] | several)
+            parsed.add_argument(*["-o"] * (name == "output"), f"--{name}", **_OPTIONS[f"--{name}"] | several)
     return parser
 
 
@@ -79,3 +78,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except OSError as error:
         complain("error", f"cannot write the output: {error.strerror}")
         return 1
+
+
+def command() -> int:
+    """`main` for a whole process, which need not collect garbage while it imports or as it exits."""
+    gc.set_threshold(200_000)
+    status = main()
+    gc.freeze()
+    return status

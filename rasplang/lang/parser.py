@@ -11,7 +11,6 @@ from lark import Lark, UnexpectedCharacters, UnexpectedToken
 from rasplang import limits
 from rasplang.errors import RaspError, Source, Span
 from rasplang.files import package_folder, read_text, user_folder
-from rasplang.lang.mistakes import explain
 from rasplang.lang.syntax import Statement
 from rasplang.lang.tree import TreeBuilder
 from rasplang.lang.words import BRACKETS, Word, readings
@@ -59,6 +58,8 @@ def parse(source: Source) -> list[Statement]:
             if word.type in ("EXIT", "QUIT"):
                 return parser.feed_token(word._replace(type="$END"), True)
         except UnexpectedToken:
+            from rasplang.lang.mistakes import explain
+
             raise explain(word, interactive.accepts(), fed, opened) from None
         in_example = in_example or (word.type == "EXAMPLE" and "SET" in (fed[-1].type, fed[-2:][0].type))
         fed.append(word)

@@ -1,61 +1,21 @@
-"""Shows what a program does: as a script shows it, or as the console does."""
+"""The console without its keyboard: it takes text, shows every result, and goes on after errors."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
 from typing import Any
 
-from rasplang.atoms import Tokens
-from rasplang.errors import Caution, RaspError, Source
-from rasplang.lang.functions import Function
-from rasplang.lang.interpreter import Interpreter, Listener, library
+from rasplang.errors import RaspError, Source
 from rasplang.lang.mistakes import Unfinished
 from rasplang.lang.parser import lex, parse
 from rasplang.lang.words import BRACKETS, COMMAND_WORDS
 from rasplang.repl import display
 from rasplang.repl.help import help_text, topic_of
 from rasplang.repl.output import complain, say
-from rasplang.sops.handles import Handle
-
-
-class Quiet(Listener):
-    """Shows warnings alone."""
-
-    def __init__(self) -> None:
-        self.interpreter = Interpreter(self, library())
-
-    def warned(self, caution: Caution) -> None:
-        complain("warning", caution)
-
-
-class Script(Quiet):
-    """Shows what the program asks to see: expression statements and `print`."""
-
-    def computed(self, name: str | None, value: Any) -> None:
-        if name is not None:
-            return
-        if hasattr(value, "noun") and not isinstance(value, Handle | Function):
-            if getattr(value, "value", None) is not None:  # a picture of an s-op
-                say(f"\t =  {display.sequence(value.value)}")
-            say(f"{value}\n")
-        else:
-            say(display.named("out", value, self.interpreter.settings))
-
-    def ran(self, model: Any, tokens: Tokens, result: Any) -> None:
-        say(display.applied(model, tokens, result, self.interpreter.settings))
-
-    def asked_for_example(self, kind: str | None) -> None:
-        for shown, tokens in self.interpreter.settings.example.items():
-            if kind in (None, shown):
-                say(f"\t{shown} example: {display.example_text(tokens)}")
-
-    def printed(self, values: tuple[Any, ...]) -> None:
-        say(" ".join(display.written(x) if isinstance(x, list | dict | int) else str(x) for x in values))
+from rasplang.repl.scripts import Script
 
 
 class Console(Script):
-    """Shows every binding too, and goes on after an error."""
-
     def __init__(self) -> None:
         super().__init__()
         self.failed = False

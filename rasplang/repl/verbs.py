@@ -16,8 +16,8 @@ from rasplang.files import opened
 from rasplang.protocol import Model
 from rasplang.registry import resolve
 from rasplang.repl import display
-from rasplang.repl.console import Console, Quiet, Script
 from rasplang.repl.output import complain, say
+from rasplang.repl.scripts import Quiet, Script
 from rasplang.sops.handles import Selector
 
 _LINES_AT_ONCE = 4096
@@ -29,6 +29,8 @@ def console(options: Namespace) -> int:
 
         Terminal().interact()
         return 0
+    from rasplang.repl.console import Console
+
     piped = Console()
     with opened("-") as lines:
         piped.feed(lines)
