@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -69,6 +70,9 @@ def _renderer(value: Any, tokens: Any) -> Callable[[str], bytes]:
     """Kinds that live in heavy modules are told by their attributes, so that drawing an s-op imports none of them."""
     if isinstance(value, SOp):
         return partial(graphs.render, programs.program_dot(value, tokens))
+    if hasattr(value, "picture"):  # "module.function" in views, which takes the value and the input
+        module, function = value.picture.split(".")
+        return getattr(import_module(f"rasplang.views.{module}"), function)(value, tokens)
     if hasattr(value, "alphabet") and hasattr(value, "states"):
         return partial(graphs.render, _diagram(value))
     circuit = getattr(value, "circuit", None)
