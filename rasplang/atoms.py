@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from typing import Any
 
 from rasplang import limits
-from rasplang.errors import RaspError
+from rasplang.errors import RaspError, did_you_mean
 
 Atom = bool | int | float | str
 Tokens = str | Sequence[Atom]
@@ -85,6 +85,15 @@ def as_flag(value: Any, role: str) -> bool:
     if type(plain(value)) is not bool:
         raise RaspError(f"{role} must be True or False, but got {describe(value)}")
     return bool(value)
+
+
+def as_choice(value: Any, role: str, choices: Collection[str]) -> str:
+    """One of a few words, in any letter case."""
+    if isinstance(value, str) and value.lower() in choices:
+        return value.lower()
+    listed = ", ".join(f'"{choice}"' for choice in choices)
+    hint = did_you_mean(value, choices) if isinstance(value, str) else None
+    raise RaspError(f"{role} must be one of {listed}, but got {describe(value)}", hint=hint)
 
 
 def as_positive(value: Any, role: str) -> float:

@@ -2,17 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from importlib import import_module
 from typing import Any
 
-from rasplang.atoms import Atom, Tokens, as_inputs, as_tokens, describe
+from rasplang.atoms import Atom, Tokens, as_inputs, as_tokens, as_vocab, describe, is_atom, plain, show_input
 from rasplang.errors import RaspError
 
 TOLERANCE = 1e-3
 """Floats agree within this much, relative above 1."""
 
 
-class Model:
+class Shown:
+    """A notebook shows it as its picture, if it has one, and otherwise as its text."""
+
+    def __repr__(self) -> str:
+        return str(self) if type(self).__str__ is not object.__str__ else super().__repr__()
+
+    def _repr_mimebundle_(self, include: Any = None, exclude: Any = None) -> dict[str, str]:
+        return import_module("rasplang.views.notebook").bundle(self)
+
+
+class Model(Shown):
     """Something that reads a sequence. A subclass defines `answers`, and the rest where it has them."""
 
     name: str | None = None
@@ -49,11 +60,58 @@ class Model:
         return self.answers(as_inputs(inputs))
 
 
-def as_model(value: object, role: str) -> Model:
-    if not isinstance(value, Model):
-        hint = "pass the s-op itself, not its result on an input" if isinstance(value, list) else None
-        raise RaspError(f"{role} must be an s-op, an automaton or a net, but got {describe(value)}", hint=hint)
-    return value
+class Function(Model):
+    """A Python function of one input: a string if every token is one character, and otherwise a list.
+
+    It gives one atom, or a list or string with one for each position, or None where it has no value.
+    """
+
+    noun = "a function"
+
+    def __init__(self, function: Callable[[Any], Any], vocab: Any) -> None:
+        name = getattr(function, "__name__", "")
+        self.function, self.name = function, name if name.isidentifier() else "function"
+        self.vocab = vocab = as_vocab(vocab)
+        self._join: Any = "".join if all(type(token) is str and len(token) == 1 for token in vocab) else list
+        tried = [(size, self._call((vocab * size)[:size])) for size in (2, 3, 6)]
+        self.whole = not any(isinstance(x, list | tuple) for _, x in tried) and not all(
+            isinstance(x, str) and len(x) == size for size, x in tried
+        )
+
+    def answers(self, inputs: Sequence[Tokens]) -> list[Any]:
+        known = {tokens: self._answer(tokens) for tokens in dict.fromkeys(map(tuple, inputs))}
+        return [known[tuple(tokens)] for tokens in inputs]
+
+    def _answer(self, tokens: Tokens) -> Any:
+        if (answer := self._call(tokens)) is None or (self.whole and is_atom(answer)):
+            return answer
+        if not self.whole and isinstance(answer, str | list | tuple) and len(answer) == len(tokens):
+            return list(as_tokens(answer))
+        hint = "it must give one number, bool or string, or else a list with one for each token"
+        raise RaspError(f"`{self.name}` gives {describe(answer)} on {show_input(tokens)}", hint=hint)
+
+    def _call(self, tokens: Tokens) -> Any:
+        try:
+            return plain(self.function(self._join(tokens)))
+        except Exception as error:
+            if not tokens:  # as with `text[0]`: many functions are not written for the empty input
+                return None
+            cause = error.message if isinstance(error, RaspError) else f"{type(error).__name__}: {error}"
+            raise RaspError(f"`{self.name}` fails on {show_input(tokens)}: {cause}") from error
+
+
+def as_model(value: object, role: str, vocab: Any = None) -> Model:
+    """Given a `vocab`, a function is a model too."""
+    if isinstance(value, Model):
+        return value
+    hint = "pass the s-op itself, not its result on an input" if isinstance(value, list) else None
+    if hasattr(value, "state_dict"):
+        hint = "rl.adapt wraps a torch module"
+    elif callable(value) and not hasattr(value, "node"):
+        if vocab is not None:
+            return Function(value, vocab)
+        hint = 'a function of one input needs vocab="01"; a RASP function is called first, as in f(tokens)'
+    raise RaspError(f"{role} must be an s-op, an automaton or a net, but got {describe(value)}", hint=hint)
 
 
 def agree(left: Any, right: Any) -> bool:

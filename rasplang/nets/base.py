@@ -30,18 +30,29 @@ _THREADED_WORK = 500_000_000
 
 @dataclass(frozen=True)
 class Readout:
-    """How an output vector becomes an atom: the class with the highest logit, or its one number, rounded or not."""
+    """How an output vector becomes an atom: the class with the highest output, or its one number, rounded or not.
 
-    kind: Literal["classes", "int", "float"]
+    Outputs of the kind "classes" are logits, and "linear" ones aim at a one-hot vector. A "score" is one number f, which
+    stands for the linear outputs (1 - f, f).
+    """
+
+    kind: Literal["classes", "linear", "score", "int", "float"]
     classes: Sequence[Atom] = ()
 
     @property
     def width(self) -> int:
-        return len(self.classes) or 1
+        return len(self.classes) if self.kind in ("classes", "linear") else 1
+
+    def beliefs(self, outputs: Tensor) -> Tensor:
+        """A number for each class, which is 1 for the right one and 0 for the others in a perfect net."""
+        if self.kind == "score":
+            return torch.cat([1 - outputs, outputs], -1)
+        return outputs.softmax(-1) if self.kind == "classes" else outputs
 
     def decode(self, outputs: Tensor) -> Any:
         """A NumPy array without the last dimension, whose `tolist` gives atoms."""
-        if self.kind == "classes":
+        if self.classes:
+            outputs = self.beliefs(outputs) if self.kind == "score" else outputs
             return np.array(self.classes, object)[outputs.numpy(force=True).argmax(-1)]
         numbers = outputs[..., 0].double()
         return (numbers.nan_to_num().round().long() if self.kind == "int" else numbers).numpy(force=True)
@@ -63,6 +74,10 @@ class Net(nn.Module, Model):
     noun = "a net"
     closed = True
     arch: str
+    by_prefix = True
+    """Whether the output at a position depends on nothing after it."""
+    unrolled = False
+    """Whether its states are those of a prefix scan that stands in for a feed-forward pass."""
     unembedding: nn.Parameter
     vocab: tuple[Atom, ...]
 
@@ -114,9 +129,24 @@ class Net(nn.Module, Model):
                 hint=f"make it with max_len={length}",
             )
 
+    def outputs(self, ids: Tensor, tap: Tap | None = None) -> Tensor:
+        """The forward pass, arranged so that the answer for a whole input stands at its last position."""
+        return self(ids, tap)
+
     def answers(self, inputs: Sequence[Tokens], tap: Tap | None = None) -> list[Any]:
-        rows = self._by_position(inputs, lambda ids: self.interface.readout.decode(self(ids, tap)).tolist())
+        rows = self._by_position(inputs, lambda ids: self.interface.readout.decode(self.outputs(ids, tap)).tolist())
         return [row[-1] if self.whole else row[1:] for row in rows]
+
+    def prefix_answers(self, inputs: Sequence[Tokens]) -> list[list[Any]]:
+        if not self.by_prefix:
+            return super().prefix_answers(inputs)
+        return self._by_position(inputs, lambda ids: self.interface.readout.decode(self.outputs(ids)).tolist())
+
+    def beliefs(self, inputs: Sequence[Tokens]) -> list[Any]:
+        """For each input an array [1 + n, class] of probabilities, or of linear outputs."""
+        return self._by_position(
+            inputs, lambda ids: self.interface.readout.beliefs(self.outputs(ids)).numpy(force=True)
+        )
 
     def batch(self, inputs: Any) -> Any:
         """The answers for a list of inputs of any lengths; an array for a two-dimensional array."""
@@ -126,9 +156,28 @@ class Net(nn.Module, Model):
     def trajectories(self, inputs: Sequence[Tokens]) -> list[Any]:
         return self._by_position(inputs, lambda ids: self.hidden(ids).numpy(force=True))
 
+    def beliefs_on_the_way(self, inputs: Sequence[Tokens]) -> list[Any]:
+        """The `beliefs` that go with each state of `trajectories`."""
+        return self.beliefs(inputs)
+
+    def beliefs_at(self, states: Any) -> Any:
+        """The `beliefs` for an array of any state vectors; None if a state alone does not give the output."""
+        if not hasattr(self, "read"):
+            return None
+        with torch.inference_mode():
+            outputs = self.read(torch.tensor(states).to(next(self.parameters())))  # type: ignore[operator]
+            return self.interface.readout.beliefs(outputs).numpy(force=True)
+
+    def layer_vectors(self, inputs: Sequence[Tokens]) -> dict[str, Any]:
+        """For inputs of one length, an array [input, 1 + n, width] for each layer, by its name."""
+        return {"hidden": np.stack(self.trajectories(inputs))}
+
     def hidden(self, ids: Tensor, tap: Tap | None = None) -> Tensor:
         """The vectors [batch, 1 + n, width] that the outputs are read from."""
         raise NotImplementedError
+
+    def scale_outputs(self, factor: float) -> None:
+        self.unembedding.data *= factor
 
     def untrained(self, seed: int = 0) -> Net:
         """A net of the same shape with random weights, as a control."""
@@ -214,6 +263,11 @@ def random_weights(rows: int, columns: int, bound: float | None = None) -> nn.Pa
     """Uniform within `bound`, by default 1 / sqrt(columns)."""
     weights, bound = torch.empty(rows, columns), bound or max(columns, 1) ** -0.5
     return nn.Parameter(weights if weights.is_meta else weights.uniform_(-bound, bound))
+
+
+def pooled(vectors: Tensor, pool: str) -> Tensor:
+    """The running sum, maximum or product along positions. Padding comes last, so it changes nothing before it."""
+    return vectors.cummax(1)[0] if pool == "max" else vectors.cumsum(1) if pool == "sum" else vectors.cumprod(1)
 
 
 def no_tap(name: str, number: int, value: Tensor) -> Tensor:

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
+from rasplang import limits
 from rasplang.atoms import describe
 from rasplang.errors import RaspError
 from rasplang.nets.transformer import Layer, Transformer
@@ -18,10 +19,10 @@ def to_transformer_lens(model: Any) -> Any:
     """A TransformerLens model with the same outputs for the same ids, which `model.encode` gives.
 
     Heads and units are padded with zeros to one shape. For inputs of different lengths, also pass
-    `attention_mask=model.attention_mask(ids)`.
+    `attention_mask=model.attention_mask(ids)`; a net without BOS always needs it. Outputs are those before any pooling.
     """
-    if not isinstance(model, Transformer):
-        raise RaspError(f"to_transformer_lens takes a transformer, but got {describe(model)}")
+    if type(model) is not Transformer:
+        raise RaspError(f"to_transformer_lens takes a compiled or trained transformer, but got {describe(model)}")
     try:
         from transformer_lens.config import TransformerBridgeConfig
         from transformer_lens.model_bridge import TransformerBridge
@@ -33,12 +34,13 @@ def to_transformer_lens(model: Any) -> Any:
     width = max([1, *(max(x.key_width, x.value_width) for x in shapes)])
     if not model.normed:  # it divides scores by sqrt(width), which is exact for a power of four
         width = 4 ** math.ceil(math.log2(width) / 2)
+    context = 1 + (model.max_len or limits.MODEL_LENGTH)
     config = TransformerBridgeConfig(
         d_model=model.width,
         d_head=width,
         n_heads=heads,
         n_layers=max(1, len(shapes)),
-        n_ctx=1 + model.max_len,
+        n_ctx=context,
         d_vocab=1 + len(model.vocab),
         d_vocab_out=model.interface.readout.width,
         d_mlp=units,
@@ -48,7 +50,8 @@ def to_transformer_lens(model: Any) -> Any:
     )
     with torch.random.fork_rng([]):
         lens = TransformerBridge.boot_native(config, dtype=model.unembedding.dtype, device=model.unembedding.device)
-    weights: dict[str, Tensor] = {"embed.weight": model.token_embedding, "pos_embed.weight": model.position_embedding}
+    places = model.position_vectors(torch.arange(context, device=model.unembedding.device))
+    weights: dict[str, Tensor] = {"embed.weight": model.token_embedding, "pos_embed.weight": places}
     weights |= {"unembed.weight": model.unembedding, **model.final_norm.state_dict(prefix="ln_final.")}
     for number, layer in enumerate(model.layers):
         weights |= {f"blocks.{number}.{name}": x for name, x in _padded(layer, heads, width, units).items()}

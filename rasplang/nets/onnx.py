@@ -24,7 +24,7 @@ def write_onnx(model: object, path: PathLike) -> None:
         raise RaspError(f"an .onnx file holds a transformer, but got {describe(model)}", hint=hint)
     if find_spec("onnxscript") is None:
         raise RaspError("writing ONNX needs onnx and onnxscript", hint="pip install 'rasplang[onnx]'")
-    example = torch.zeros(2, 1 + model.max_len, dtype=torch.long)
+    example = torch.zeros(2, 1 + (model.max_len or 8), dtype=torch.long)
     shapes = {"ids": {0: "batch", 1: "position"}}
     logging.disable(logging.WARNING)
     try:

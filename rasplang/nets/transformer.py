@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import embedding, linear
 
-from rasplang.atoms import as_tokens
-from rasplang.nets.base import BOS, Interface, Net, Tap, no_tap, random_weights
+from rasplang.atoms import Tokens
+from rasplang.nets.attending import Attending
+from rasplang.nets.base import BOS, Interface, Tap, no_tap, pooled, random_weights
 from rasplang.nets.circuit import Circuit
 from rasplang.nets.summary import summary
 
@@ -45,31 +47,45 @@ class Layer(nn.Module):
         )
         scores = (query if self.scale == 1 else query * self.scale) @ key.transpose(-1, -2)
         pattern = tap("attention", number, scores.add_(mask).softmax(-1))
-        return linear((pattern @ value).transpose(1, 2).flatten(2), self.output)
+        return linear((pattern @ tap("values", number, value)).transpose(1, 2).flatten(2), self.output)
 
     def think(self, stream: Tensor, number: int, tap: Tap) -> Tensor:
         return linear(tap("units", number, linear(self.mlp_norm(stream), self.expand).relu_()), self.contract)
 
 
-class Transformer(Net):
+class Transformer(Attending):
     """Embeddings, softmax attention, ReLU MLPs and a linear read-out.
 
     A trained one is `normed`: it has LayerNorm before each block, and scales its scores by 1 / sqrt(key width).
     Stage 0 of the residual stream is the embedding; stages 2l + 1 and 2l + 2 follow layer l's attention and MLP.
+    Only learnt `positions` bound the length. An encoder answers for a whole input through `pool`: "cls" takes the
+    output at BOS, and "sum", "max" and "product" combine those of all positions. Without `bos`, nothing attends to it.
     """
 
     arch = "transformer"
-    max_len: int
 
     def __init__(
-        self, interface: Interface, width: int, layers: Sequence[Sequence[int]], causal: bool, normed: bool
+        self,
+        interface: Interface,
+        width: int,
+        layers: Sequence[Sequence[int]],
+        causal: bool,
+        normed: bool,
+        positions: str = "learnt",
+        pool: str | None = None,
+        bos: bool = True,
     ) -> None:
-        super().__init__(interface, width=width, layers=layers, causal=causal, normed=normed)
+        shape = {"width": width, "layers": layers, "causal": causal, "normed": normed}
+        super().__init__(interface, **shape, positions=positions, pool=pool, bos=bos)
         self.width, self.causal, self.normed = width, causal, normed
+        self.positions, self.pool, self.bos = positions, pool, bos
+        self.head_counts = [shape[0] for shape in layers]
+        self.by_prefix, self.unrolled = causal, pool is not None
         self.circuit: Circuit | None = None
         """What each part computes, if it was compiled."""
         self.token_embedding = random_weights(1 + len(self.vocab), width, 0.5)
-        self.position_embedding = random_weights(1 + self.max_len, width, 0.5)
+        if positions == "learnt":
+            self.position_embedding = random_weights(1 + (self.max_len or 0), width, 0.5)
         self.layers: Any = nn.ModuleList(Layer(width, LayerShape(*shape), normed) for shape in layers)
         self.final_norm = nn.LayerNorm(width) if normed else nn.Identity()
         self.unembedding = random_weights(interface.readout.width, width)
@@ -77,15 +93,29 @@ class Transformer(Net):
     def forward(self, ids: Tensor, tap: Tap | None = None) -> Tensor:
         return linear(self.hidden(ids, tap), self.unembedding)
 
+    def outputs(self, ids: Tensor, tap: Tap | None = None) -> Tensor:
+        outputs = self(ids, tap)
+        if self.pool is None:
+            return outputs
+        return outputs[:, :1].expand_as(outputs) if self.pool == "cls" else pooled(outputs, self.pool)
+
+    def position_vectors(self, positions: Tensor) -> Tensor:
+        if self.positions == "learnt":
+            return embedding(positions, self.position_embedding)
+        if self.positions == "none":
+            return self.unembedding.new_zeros(*positions.shape, self.width)
+        columns = torch.arange(self.width, device=positions.device)
+        angles = positions[..., None] * 1000 ** (columns // 2 * (-2 / self.width)) + columns % 2 * (torch.pi / 2)
+        return angles.sin().to(self.unembedding.dtype) / 2
+
     def hidden(self, ids: Tensor, tap: Tap | None = None) -> Tensor:
         self.check_ids(ids)
         tap, positions = tap or no_tap, torch.arange(ids.shape[1], device=ids.device)
-        padding = ~self.attention_mask(ids)
-        hidden_keys = padding[:, None, None, :]
+        hidden_keys = ~self.attention_mask(ids)[:, None, None, :]
         if self.causal:
             hidden_keys = hidden_keys | (positions > positions[:, None])
         # Padding is a copy of BOS that nothing attends to, so it stays as bounded as BOS does.
-        stream = embedding(ids, self.token_embedding) + embedding(positions * ~padding, self.position_embedding)
+        stream = embedding(ids, self.token_embedding) + self.position_vectors(positions * (ids != BOS))
         mask = torch.zeros_like(hidden_keys, dtype=stream.dtype).masked_fill(hidden_keys, -torch.inf)
         stream = tap("stream", 0, stream)
         for number, layer in enumerate(self.layers):
@@ -98,27 +128,29 @@ class Transformer(Net):
         return self.final_norm(stream)
 
     def attention_mask(self, ids: Tensor) -> Tensor:
-        """True everywhere but at padding."""
-        return (ids != BOS) | (torch.arange(ids.shape[1], device=ids.device) == 0)
+        """True everywhere but at padding, and at BOS if the net does without it."""
+        first = torch.arange(ids.shape[1], device=ids.device) == 0
+        return (ids != BOS) | (first if self.bos else first & (ids == BOS).all(1, keepdim=True))
 
-    def recorded(self, ids: Tensor, name: str) -> dict[int, Tensor]:
-        """One kind of tensor from a forward pass, by layer or stage: attention, units or stream."""
-        seen = {}
+    def trajectories(self, inputs: Sequence[Tokens]) -> list[Any]:
+        """With a pool, the unrolled states: partial sums of the attention that BOS pays in the first layer.
 
-        def record(kind: str, number: int, value: Tensor) -> Tensor:
-            if kind == name:
-                seen[number] = value
-            return value
+        Each head's weights are divided by their largest, so that a count is on one scale in every input.
+        """
+        return self._by_position(inputs, self._partial_sums) if self.unrolled else super().trajectories(inputs)
 
-        with torch.no_grad(), self.fitting_threads(ids.numel()):
-            self(ids, record)
-        return seen
+    def _partial_sums(self, ids: Tensor) -> Any:
+        if self.pool != "cls":
+            return self.outputs(ids).numpy(force=True)
+        weights = self.recorded(ids, "attention")[0][:, :, 0, :, None]
+        terms = weights / weights.amax(2, keepdim=True) * self.recorded(ids, "values")[0]
+        return linear(terms.cumsum(2).transpose(1, 2).flatten(2), self.layers[0].output).numpy(force=True)
 
-    def attention(self, tokens: Any) -> list[Any]:
-        """For each layer an array [head, query, key] of attention weights, with BOS at 0."""
-        ids = self.encode([as_tokens(tokens)])
-        patterns, none = self.recorded(ids, "attention"), torch.zeros(1, 0, ids.shape[1], ids.shape[1])
-        return [patterns.get(number, none)[0].numpy(force=True) for number in range(len(self.layers))]
+    def beliefs_on_the_way(self, inputs: Sequence[Tokens]) -> list[Any]:
+        """At BOS, those of each prefix by itself. In one layer, that is the partial sum with its weights renormalised."""
+        if self.pool != "cls":
+            return self.beliefs(inputs)
+        return [np.array([x[-1] for x in self.beliefs([row[:end] for end in range(len(row) + 1)])]) for row in inputs]
 
     def cells(self, length: int) -> int:
         widest = [max(layer.shape.heads * (length + 1), layer.shape.units) for layer in self.layers]
@@ -128,4 +160,6 @@ class Transformer(Net):
         heads = ", ".join(str(layer.shape.heads) for layer in self.layers)
         layers = f"{len(self.layers)} layer{'s' * (len(self.layers) != 1)}" + f" (heads: {heads})" * bool(heads)
         kind = "causal transformer" if self.causal else "transformer"
-        return summary(self, f"{kind}, {layers}, width {self.width}", self.circuit)
+        extras = [f"positions: {self.positions}"] * (self.positions != "learnt") + ["no BOS"] * (not self.bos)
+        extras += [f"{self.pool} pooling"] * (self.pool is not None)
+        return summary(self, ", ".join([kind, layers, f"width {self.width}", *extras]), self.circuit)
