@@ -40,6 +40,9 @@ class Node:
     def __deepcopy__(self, memo: object) -> Self:
         return self
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), self.fields
+
     def with_children(self, children: Sequence[Node]) -> Node:
         remaining = iter(children)
         return type(self)(*(next(remaining) if isinstance(field, Node) else field for field in self.fields))

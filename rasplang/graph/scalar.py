@@ -18,15 +18,24 @@ from rasplang.errors import RaspError
 
 
 class Op:
-    """A pure function of atoms. `form` is how it is written, with `{}` for each operand."""
+    """A pure function of atoms. `form` is how it is written, with `{}` for each operand.
 
-    __slots__ = ("__weakref__", "form", "function", "name", "table")
+    `recipe` is the function and arguments that make it again, unless it is one of this module's constants.
+    """
 
-    def __init__(self, name: str, function: Callable[..., Any], form: str, table: Any = None) -> None:
+    __slots__ = ("__weakref__", "form", "function", "name", "recipe", "table")
+
+    def __init__(
+        self, name: str, function: Callable[..., Any], form: str, table: Any = None, recipe: Any = None
+    ) -> None:
         self.name = name
         self.function = function
         self.form = form
         self.table = table
+        self.recipe = recipe
+
+    def __reduce__(self) -> Any:
+        return self.recipe or next(name for name, value in globals().items() if value is self)
 
     def __call__(self, *operands: Any) -> Any:
         try:
@@ -171,14 +180,15 @@ def lookup(container: str | Sequence[Any] | dict[Any, Any]) -> Op:
             )
         return found
 
-    return _INTERNED.setdefault((type(table).__name__, contents), Op("lookup", entry, "table[{}]", table))
+    op = Op("lookup", entry, "table[{}]", table, (lookup, (table,)))
+    return _INTERNED.setdefault((type(table).__name__, contents), op)
 
 
 def member(atoms: Sequence[Atom]) -> Op:
     """`x in atoms`."""
     table = frozenset(atoms)
     form = "{} in " + show(list(atoms), 40).replace("{", "{{").replace("}", "}}")
-    return _INTERNED.setdefault(table, Op("member", table.__contains__, form, table))
+    return _INTERNED.setdefault(table, Op("member", table.__contains__, form, table, (member, (atoms,))))
 
 
 def custom(function: Callable[..., Any], arity: int) -> Op:
@@ -194,4 +204,4 @@ def custom(function: Callable[..., Any], arity: int) -> Op:
         return as_atom(result, f"the result of `{name}`")
 
     form = f"{name}({', '.join(['{}'] * arity)})"
-    return _INTERNED.setdefault((id(function), arity), Op("custom", guarded, form))
+    return _INTERNED.setdefault((id(function), arity), Op("custom", guarded, form, recipe=(custom, (function, arity))))

@@ -88,6 +88,13 @@ class Handle:
     def __deepcopy__(self, memo: object) -> Self:
         return self
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Flat, with parts before what is made of them, so that a deep program needs no deep recursion."""
+        handles = in_order([self], lambda handle: handle.parts)
+        number = {id(handle): at for at, handle in enumerate(handles)}
+        rows = [(type(x), x.node, [number[id(part)] for part in x.parts], x.span, x.name) for x in handles]
+        return _unpickled, (in_order([handle.node for handle in handles]), rows)
+
     def _lists(self, inputs: Sequence[Tokens]) -> list[Any]:
         return self._evaluate(lambda evaluator: evaluator.lists(inputs), inputs)
 
@@ -105,6 +112,14 @@ class Handle:
             raise error from None
         except MemoryError:
             raise RaspError("there is not enough memory for this input", span=self.span) from None
+
+
+def _unpickled(graph: list[Node], rows: list[Any]) -> Handle:
+    handles: list[Handle] = []
+    for kind, node, parts, span, name in rows:
+        handles.append(kind(node, [handles[at] for at in parts]))
+        handles[-1].span, handles[-1].name = span, name
+    return handles[-1]
 
 
 def _operator(op: Op, reflected: bool = False) -> Callable[..., Any]:
@@ -135,11 +150,24 @@ class SOp(Handle, Model):
         """The element at one position, everywhere; 0 if there is no such position."""
         index = plain(index)
         if not isinstance(index, int):
-            hint = "use load_from_location(seq, location)" if isinstance(index, SOp) else "round(x) gives an int"
+            hint = "round(x) gives an int" if isinstance(index, float) else "use load_from_location(seq, location)"
             raise RaspError(f"an s-op is indexed by a constant int, but got {describe(index)}", hint=hint)
         place = Const(int(index)) if index >= 0 else nodes.apply(scalar.ADD, nodes.LENGTH, index)
         there = Selector(Select(nodes.INDICES, place, scalar.EQUAL))
         return SOp(Aggregate(there.node, self.node, 0), [there, self])
+
+    def __round__(self, digits: Any = None) -> SOp:
+        if digits is not None:
+            raise RaspError("round takes one argument, and gives ints", hint="write round(x * 10) / 10 for one digit")
+        return elementwise(scalar.ROUND, self)
+
+    def __abs__(self) -> SOp:
+        return elementwise(scalar.CHOOSE, self, self >= -self, -self)
+
+    def __xor__(self, other: object) -> NoReturn:
+        raise RaspError("in Python, `^` does not apply to s-ops", hint="write ** for a power, and != for exclusive or")
+
+    __rxor__ = __xor__
 
     def __iter__(self) -> NoReturn:
         raise RaspError("an s-op has no elements until it has an input", hint='run it first: sop("hello")')
@@ -158,7 +186,7 @@ class SOp(Handle, Model):
     __lt__, __le__ = _operator(scalar.LESS), _operator(scalar.LESS_EQUAL)
     __gt__, __ge__ = _operator(scalar.GREATER), _operator(scalar.GREATER_EQUAL)
     __neg__, __pos__ = _operator(scalar.NEGATE), _operator(scalar.POSITIVE)
-    __invert__, __round__ = _operator(scalar.NOT), _operator(scalar.ROUND)
+    __invert__ = _operator(scalar.NOT)
 
 
 class Selector(Handle):

@@ -1,6 +1,7 @@
 """S-ops from Python: building them, batches, and long inputs."""
 
 import operator
+import pickle
 import subprocess
 import sys
 import tracemalloc
@@ -43,6 +44,36 @@ def test_errors_in_python_point_at_the_users_line():
 def test_misuse_is_a_rasp_error(misuse):
     with pytest.raises(rl.RaspError):
         misuse(rl.tokens == "a")
+
+
+def test_round_does_not_drop_its_digits_silently():
+    with pytest.raises(rl.RaspError, match="round takes one argument"):
+        round(rl.indices / 3, 1)
+
+
+def test_abs_runs_and_compiles():
+    distance = abs(rl.tokens_int - rl.average(rl.tokens_int))
+    assert distance([0, 1, 5]) == [2, 1, 3]
+    assert rl.verify(rl.compile(distance, [0, 1, 5], 5)).ok
+
+
+def test_caret_points_to_pythons_power():
+    with pytest.raises(rl.RaspError, match=r"write \*\* for a power"):
+        2 ^ rl.indices
+
+
+def test_sops_survive_pickling_with_their_names_at_any_depth():
+    program = rl.loads("""
+        load "gates";
+        x = {"0": 1, "1": 2}[tokens] + (tokens in ["1"]) + XOR(tokens);
+        for i in range(3000) { x = x + 1; }
+    """)
+    sop = rl.map(operator.neg, program["x"]).named("r")
+    assert sop("011") == [-3001, -3004, -3003]
+    code = "import pickle, sys; sop = pickle.load(sys.stdin.buffer); print(sop.name, sop('011'))"
+    other = subprocess.run([sys.executable, "-c", code], input=pickle.dumps(sop), capture_output=True)
+    assert other.stdout == b"r [-3001, -3004, -3003]\n", other.stderr
+    assert pickle.loads(pickle.dumps(yardstick("sorted"))).node is yardstick("sorted").node
 
 
 def test_results_are_plain_python_values():
