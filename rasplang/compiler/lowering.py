@@ -13,14 +13,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rasplang import limits
 from rasplang.atoms import Atom
 from rasplang.compiler import joins
 from rasplang.compiler.forms import DOUBLE, Direction, Embedding, Form, Workshop, constant, grain_of
 from rasplang.compiler.heads import Heads
 from rasplang.compiler.inference import Inference
 from rasplang.compiler.keep import Keep
-from rasplang.compiler.refusal import SMALLER, Refusal
+from rasplang.compiler.ranges import unlisted
+from rasplang.compiler.refusal import Refusal
 from rasplang.compiler.stairs import Probe, as_line, tabulate
 from rasplang.compiler.tables import Table, ranks
 from rasplang.engine.column import Array
@@ -73,10 +73,7 @@ class Lowering:
 
     def items(self, node: Node) -> list[Atom]:
         if not self.values[node].finite:
-            hint = f"work with ints, as total(sel, x) gives and a mean does not, or {SMALLER}"
-            raise Refusal(
-                f"it turns on the exact value of a number that has over {limits.VALUE_SET:,} possible ones", hint
-            )
+            raise unlisted("it needs the exact values of a number")
         return self.values[node].items
 
     def levels(self, node: Node) -> Array:

@@ -59,11 +59,17 @@ def bounded(op: Op, operands: Sequence[Values]) -> Values:
             return interval([0, operands[0].size ** 2], whole)
         if op in _MONOTONE or op is scalar.ROUND or (op is scalar.DIVIDE and ends[1][0] * ends[1][1] > 0):
             return interval([op(*corner) for corner in product(*ends)], whole or op is scalar.ROUND)
-    sizes = " x ".join(f"{len(x.items):,}" if x.finite else f"over {limits.VALUE_SET:,}" for x in operands)
-    raise Refusal(
-        f"it needs a table over {sizes} values, and the limit is {limits.TABLE_ROWS:,} rows",
-        f"{SMALLER}, or narrow an operand first; total(sel, x) of ints has far fewer values than a mean",
-    )
+    if not all(values.finite for values in operands):
+        raise unlisted("it needs a table of an operand's values")
+    sizes = " x ".join(f"{len(values.items):,}" for values in operands)
+    reason = f"it needs a table over {sizes} values, and the limit is {limits.TABLE_ROWS:,} rows"
+    raise Refusal(f"{reason} with {limits.VALUE_SET:,} different results", f"{SMALLER}, or narrow an operand first")
+
+
+def unlisted(need: str) -> Refusal:
+    """The refusal for a number of which only the bounds are known."""
+    reason = f"{need}, which cannot be listed: there may be over {limits.VALUE_SET:,}, or they turn on how floats round"
+    return Refusal(reason, f"work with ints, as total(sel, x) gives and a mean does not, or {SMALLER}")
 
 
 def sums(values: Values, least: int, most: int) -> Values:

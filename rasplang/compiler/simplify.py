@@ -87,6 +87,14 @@ def _compare_means(simplify: Simplifier, node: Node) -> Node | None:
     return None
 
 
+def _square(simplify: Simplifier, node: Node) -> Node | None:
+    """x ^ 2 is x * x, which needs no table of the values of x."""
+    match node:
+        case Map(scalar.POWER, (base, Const(int(2)))) if not simplify.values[base].finite:
+            return apply(scalar.MULTIPLY, base, base)
+    return None
+
+
 def _total_as_count(simplify: Simplifier, node: Node) -> Node | None:
     """A sum of ones and zeros, or of one int, is a count, which needs no product."""
     match node:
@@ -156,6 +164,6 @@ def _same(values: Inference, left: Node, right: Node) -> bool:
 
 
 _RULES = (
-    *(_unroll, _decided_ternary, _mean_times_count, _compare_means, _total_as_count),
+    *(_unroll, _decided_ternary, _mean_times_count, _compare_means, _square, _total_as_count),
     *(_text_default, _one_key, _positional, _constant),
 )

@@ -62,6 +62,11 @@ def test_programs_that_never_look_ahead_compile_causally(text):
     assert model.causal and rl.verify(model, budget=2000).ok
 
 
+def test_square_of_a_real_needs_no_table():
+    sop = rl.loads('load "running"; r = (running_mean(running_mean(tokens_float)) - 1) ^ 2;')["r"]
+    assert rl.verify(rl.compile(sop, [0, 1, 3], 6)).ok
+
+
 def test_mask_can_be_forbidden():
     models = [rl.compile(yardstick("frac_prevs"), "ab", 8, causal=causal) for causal in (None, False)]
     assert [model.causal for model in models] == [True, False]
@@ -78,6 +83,7 @@ REFUSALS = [
     ("a = indices;\nr = a + length;", {"causal": True}, "`length`.*later", 2),
     ("a = 1;\nr = tokens + 1;", {}, "no value on any input.*cannot apply", 2),
     ("m = average(1 / (indices + 1 + tokens_int));\nr = m > 0.25;", {}, "`r`.*over 200,000", 2),
+    ("m = average(1 / (indices + 1 + tokens_int));\nr = m ^ 0.5;", {}, "`r`.*cannot be listed", 2),
     ("m = total(full_s, tokens_int * 10 ^ indices);\nr = m + 1;", {"max_len": 64}, "`m`.*53 bits", 1),
     ('r = tokens;\nfor i in range(1, 30) {\n r = r + shift(tokens, i, "");\n}', {}, "`r#.*table over.*400,000", 3),
     ("m = average(tokens_int * indices);\nr = selector_width(select(m, m * 2, <));", {"max_len": 40}, "limit is", 2),
