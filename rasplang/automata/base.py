@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from copy import copy
 from functools import cached_property
 from typing import Any, ClassVar, Self
 
@@ -22,8 +23,8 @@ from rasplang.sops.handles import SOp, python_caller
 from rasplang.sops.primitives import tokens
 
 
-class Automaton(Model):
-    """Immutable but for its name. An unknown symbol rejects, or scores 0."""
+class Reader(Model):
+    """A machine that reads symbols from left to right. Immutable but for its name. An unknown symbol rejects."""
 
     whole = True
     kind: ClassVar[str]
@@ -32,6 +33,7 @@ class Automaton(Model):
     alphabet: tuple[Atom, ...]
     notes: tuple[str, ...] = ()
     """What a learner has to say about it."""
+    _facts: tuple[str, ...] = ()
 
     def _fix(self, states: Sequence[Atom], alphabet: Sequence[Atom], **fields: Any) -> Self:
         for field in fields.values():
@@ -45,22 +47,15 @@ class Automaton(Model):
             raise AttributeError("automata are immutable")
         self.__dict__[name] = value
 
-    @classmethod
-    def from_sketch(cls, sketch: Sketch) -> Self:
-        return cls.__new__(cls)._from_sketch(sketch.finished())
+    def noted(self, notes: Sequence[str], **facts: Any) -> Self:
+        """A copy with what a learner has to say about it. `facts` become attributes, and entries of `to_dict`."""
+        twin = copy(self)
+        twin.__dict__.update(facts, notes=tuple(notes), _facts=tuple(facts))
+        return twin
 
-    def _from_sketch(self, sketch: Sketch) -> Self:
-        raise NotImplementedError
-
-    def sketch(self) -> Sketch:
-        """Its parts, as lists."""
-        sketch = Sketch(self.kind, self.alphabet)
-        sketch.states = Names("a state", self.states)
-        self._describe(sketch)
-        return sketch
-
-    def _describe(self, sketch: Sketch) -> None:
-        raise NotImplementedError
+    def _learned(self) -> dict[str, Any]:
+        notes = {"notes": list(self.notes)} if self.notes else {}
+        return notes | {name: getattr(self, name) for name in self._facts}
 
     @cached_property
     def symbols(self) -> Names:
@@ -78,7 +73,7 @@ class Automaton(Model):
         raise NotImplementedError
 
     def walk(self, symbols: Sequence[Atom]) -> Walk:
-        """A DFA's or an NFA's deterministic steps on `symbols`."""
+        """Its deterministic steps on `symbols`. A WFSA has none."""
         raise NotImplementedError
 
     def finite_form(self, symbols: Sequence[Atom], max_len: int) -> tuple[Array, list[Any]]:
@@ -122,6 +117,33 @@ class Automaton(Model):
         strings = encode(inputs, self.symbols)
         return [row.tolist() for row in strings.with_starts(self.run(""), self._prefix_answers(strings))]
 
+    def __repr__(self) -> str:
+        return f"<{self._title()}>"
+
+    def _title(self) -> str:
+        raise NotImplementedError
+
+
+class Automaton(Reader):
+    """A reader with finitely many states: a DFA, an NFA or a WFSA, where an unknown symbol scores 0."""
+
+    @classmethod
+    def from_sketch(cls, sketch: Sketch) -> Self:
+        return cls.__new__(cls)._from_sketch(sketch.finished())
+
+    def _from_sketch(self, sketch: Sketch) -> Self:
+        raise NotImplementedError
+
+    def sketch(self) -> Sketch:
+        """Its parts, as lists."""
+        sketch = Sketch(self.kind, self.alphabet)
+        sketch.states = Names("a state", self.states)
+        self._describe(sketch)
+        return sketch
+
+    def _describe(self, sketch: Sketch) -> None:
+        raise NotImplementedError
+
     def to_dict(self) -> dict[str, Any]:
         """Its parts as plain data. A WFSA's `start`, `accept` and `transitions` end in a weight."""
         sketch, names, weighted = self.sketch(), self.states, self.kind == "wfsa"
@@ -136,10 +158,7 @@ class Automaton(Model):
                 [names[source], sketch.symbol(symbol), names[target], *[weight] * weighted]
                 for (source, symbol, target), weight in sketch.arcs.items()
             ],
-        }
-
-    def __repr__(self) -> str:
-        return f"<{self._title()}>"
+        } | self._learned()
 
     def __str__(self) -> str:
         from rasplang.automata.display import is_small, to_table
@@ -151,13 +170,19 @@ class Automaton(Model):
         return printable(f"{self.kind.upper()}{name}: {counted(len(self.states), 'state')} over {show(self.alphabet)}")
 
 
+def as_reader(value: object, role: str) -> Reader:
+    return value if isinstance(value, Reader) else as_automaton(value, role)
+
+
 def as_automaton(value: object, role: str) -> Automaton:
     if not isinstance(value, Automaton):
         hint = None
         if isinstance(value, str):
             hint = "regex(pattern) makes one from a regular expression, and read(path) from a file"
+        elif isinstance(value, Reader):
+            hint = "it may have infinitely many states; extract(it, max_len=8) is a DFA, and compare takes it as it is"
         elif isinstance(value, Model):
-            hint = "spectral(target) learns a WFSA from an s-op or a net, and compare(a, b) takes them as they are"
+            hint = "extract(target) learns a DFA and spectral(target) a WFSA, and compare(a, b) takes them as they are"
         raise RaspError(f"{role} must be an automaton, but got {describe(value)}", hint=hint)
     return value
 

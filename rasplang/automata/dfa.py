@@ -78,11 +78,11 @@ class DFA(Automaton):
     def scan(self, symbols: Array, lengths: Array) -> Array:
         """The number of the state at each position."""
         reached = np.empty(len(symbols), np.int64)
-        self._advance(Strings(symbols, lengths), reached)
+        self.ends(Strings(symbols, lengths), reached)
         return reached
 
     def answers_to(self, strings: Strings) -> Array:
-        return self.accepting[self._advance(strings)]
+        return self.accepting[self.ends(strings)]
 
     def _prefix_answers(self, strings: Strings) -> Array:
         return self.accepting[self.scan(*strings)]
@@ -106,7 +106,7 @@ class DFA(Automaton):
     def _rows(self) -> list[list[int]]:
         return self.complete_table.tolist()
 
-    def _advance(self, strings: Strings, reached: Array | None = None) -> Array:
+    def ends(self, strings: Strings, reached: Array | None = None) -> Array:
         """The state at the end of each string. Those on the way go into `reached`."""
         width, time = self.complete_table.shape[1], 0
         order, steps = strings.steps(_LOCKSTEP)

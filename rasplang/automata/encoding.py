@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rasplang.atoms import Tokens
+from rasplang.atoms import Atom, Tokens
 from rasplang.automata.names import Names
 
 Array = np.ndarray[Any, Any]
@@ -99,6 +99,22 @@ def encode_array(inputs: Array, symbols: Names) -> Strings:
     else:
         values, numbering = np.unique(tokens, return_inverse=True)
     return Strings(np.array([symbols.find(value) for value in values.tolist()], np.int64)[numbering], lengths)
+
+
+def spelled(numbers: Sequence[int], alphabet: Sequence[Atom]) -> Tokens:
+    """A string if every symbol is one character, and else a list."""
+    symbols: list[Any] = [alphabet[number] for number in numbers]
+    return "".join(symbols) if is_characters(alphabet) else symbols
+
+
+def is_characters(alphabet: Sequence[Atom]) -> bool:
+    return all(type(symbol) is str and len(symbol) == 1 for symbol in alphabet)
+
+
+def choose(odds: Array, rng: np.random.Generator) -> Array:
+    """A column for each row, in proportion to its entries."""
+    sums = odds.cumsum(axis=1)
+    return (sums <= rng.random((len(sums), 1)) * sums[:, -1:]).sum(axis=1)
 
 
 class _Numbers(dict[Any, int]):

@@ -2,23 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from rasplang import limits
-from rasplang.atoms import Atom, Tokens, as_flag, as_int
-from rasplang.automata.base import Automaton, as_automaton
-from rasplang.automata.encoding import Array
+from rasplang.atoms import Tokens, as_flag, as_int
+from rasplang.automata.base import Reader, as_reader
+from rasplang.automata.encoding import Array, choose, spelled
+from rasplang.automata.predictors import draw_from, predictor_of
 from rasplang.automata.walks import explore
 from rasplang.automata.wfsa import WFSA
 from rasplang.errors import RaspError
 
+_TYPICAL_LENGTH = 48
 
-def draw_strings(automaton: Automaton, length: int, count: int, accepted: bool, rng: np.random.Generator) -> Array:
+
+def draw_strings(automaton: Reader, length: int, count: int, accepted: bool, rng: np.random.Generator) -> Array:
     """[count, length] symbol numbers, uniform among the accepted or the rejected strings; no rows if there are none."""
+    if hasattr(automaton, "derive"):
+        return automaton.derive(length, count, accepted, rng)
     table, wanted = _table(automaton, length, accepted)
     _check_work((length + 1) * len(table), "pairs of a state and a length")
     ways = [np.where(wanted, 0.0, -np.inf)]  # the log of how many strings of each length are wanted, from each state
@@ -28,7 +33,7 @@ def draw_strings(automaton: Automaton, length: int, count: int, accepted: bool, 
     states = np.zeros(len(strings), np.int64)
     for time in range(length if len(strings) else 0):
         odds = ways.pop()[table[states]]
-        strings[:, time] = symbols = _choose(np.exp(odds - odds.max(axis=1, keepdims=True)), rng)
+        strings[:, time] = symbols = choose(np.exp(odds - odds.max(axis=1, keepdims=True)), rng)
         states = table[states, symbols]
     return strings
 
@@ -37,10 +42,16 @@ def sample(automaton: Any, length: Any = None, count: int = 10, accepted: bool =
     """`count` random strings of `length`, uniform among the accepted ones or, if not `accepted`, the rejected ones.
 
     Strings may repeat, and the list is empty if there are none. A WFSA without negative weights gives strings in
-    proportion to their scores, and needs no `length` if its scores have a finite sum, as probabilities do.
+    proportion to their scores, and needs no `length` if its scores have a finite sum, as probabilities do. A language
+    model takes none. A grammar gives random derivations, and without a `length` mostly short ones.
     """
-    automaton, count = as_automaton(automaton, "what is sampled"), as_int(count, "count", 0, limits.LIST_LENGTH)
-    rng, accepted = np.random.default_rng(as_int(seed, "seed", 0)), as_flag(accepted, "accepted")
+    count, accepted = as_int(count, "count", 0, limits.LIST_LENGTH), as_flag(accepted, "accepted")
+    rng = np.random.default_rng(as_int(seed, "seed", 0))
+    if hasattr(automaton, "predictions"):
+        return _predicted(automaton, length is None and accepted, count, rng)
+    automaton = as_reader(automaton, "what is sampled")
+    if length is None and accepted and automaton.kind == "grammar":
+        return typical_strings(automaton, count, _TYPICAL_LENGTH, seed)
     if length is not None:
         _check_work(count * as_int(length, "length", 0, 1_000_000), "symbols")
     if isinstance(automaton, WFSA) and accepted and not automaton.signed:
@@ -52,12 +63,41 @@ def sample(automaton: Any, length: Any = None, count: int = 10, accepted: bool =
     return [spelled(row, automaton.alphabet) for row in draw_strings(automaton, length, count, accepted, rng).tolist()]
 
 
+def typical_strings(reader: Reader, count: int, longest: int, seed: int) -> list[Tokens]:
+    """Accepted strings, whose lengths thin out from the shortest to `longest`. None if there are none so short."""
+    _check_work(count * longest // 4, "symbols")
+    rng = np.random.default_rng(seed)
+    lengths = np.array([size for size in range(longest + 1) if len(draw_strings(reader, size, 1, True, rng))])
+    if not len(lengths):
+        return []
+    odds = np.exp(-4 * (lengths - lengths[0]) / longest)
+    counts = rng.multinomial(count, odds / odds.sum()).tolist()
+    rows = [row for pair in zip(lengths.tolist(), counts) for row in draw_strings(reader, *pair, True, rng).tolist()]
+    return [spelled(rows[at], reader.alphabet) for at in rng.permutation(len(rows))]
+
+
+def _predicted(model: Any, plainly: bool, count: int, rng: np.random.Generator) -> list[Tokens]:
+    if not plainly:
+        raise RaspError(
+            "a language model chooses its own lengths, and draws no rejected strings", hint="pass only count="
+        )
+    predictor, alphabet = predictor_of(model, "what is sampled")
+    longest = min(limits.MODEL_LENGTH, limits.AUTOMATON_TRANSITIONS // max(count, 1))
+    numbers, lengths, ended = draw_from(predictor, count, longest, rng)
+    if not ended.all():
+        message = f"{(~ended).sum():,} of the strings that this model draws do not end within {longest:,} symbols"
+        raise RaspError(message, hint="train it for longer, or draw fewer")
+    return [spelled(row[:length].tolist(), alphabet) for row, length in zip(numbers, lengths)]
+
+
 def strings(automaton: Any, max_len: int = 10, accepted: bool = True, limit: int = 100_000) -> list[Tokens]:
     """The accepted strings of up to `max_len` symbols, or the rejected ones: shortest first, and at most `limit`."""
-    automaton = as_automaton(automaton, "what is enumerated")
+    automaton = as_reader(automaton, "what is enumerated")
     max_len, limit = as_int(max_len, "max_len", 0, 1_000_000), as_int(limit, "limit", 0, limits.LIST_LENGTH)
+    if as_flag(accepted, "accepted") and hasattr(automaton, "sentences"):
+        return [spelled(row, automaton.alphabet) for row in islice(automaton.sentences(max_len), limit)]
     found, size = [], 0
-    for string in islice(_in_order(*_table(automaton, max_len, as_flag(accepted, "accepted")), max_len), limit):
+    for string in islice(_in_order(*_table(automaton, max_len, accepted), max_len), limit):
         _check_work(size := size + len(string), "symbols")
         found.append(spelled(string, automaton.alphabet))
     return found
@@ -65,23 +105,16 @@ def strings(automaton: Any, max_len: int = 10, accepted: bool = True, limit: int
 
 def count_strings(automaton: Any, length: int, accepted: bool = True) -> int:
     """How many strings of exactly `length` symbols are accepted, or rejected."""
-    automaton, length = as_automaton(automaton, "what is counted"), as_int(length, "length", 0, 100_000)
+    automaton, length = as_reader(automaton, "what is counted"), as_int(length, "length", 0, 100_000)
+    if hasattr(automaton, "sentences"):
+        count = sum(len(row) == length for row in automaton.sentences(length))
+        return count if as_flag(accepted, "accepted") else len(automaton.alphabet) ** length - count
     table, wanted = _table(automaton, length, as_flag(accepted, "accepted"))
     _check_work(length * table.size, "steps")
     ways = wanted.astype(int).astype(object)
     for _ in range(length):
         ways = ways[table].sum(axis=1)
     return int(ways[0])
-
-
-def spelled(numbers: Sequence[int], alphabet: Sequence[Atom]) -> Tokens:
-    """A string if every symbol is one character, and else a list."""
-    symbols: list[Any] = [alphabet[number] for number in numbers]
-    return "".join(symbols) if is_characters(alphabet) else symbols
-
-
-def is_characters(alphabet: Sequence[Atom]) -> bool:
-    return all(type(symbol) is str and len(symbol) == 1 for symbol in alphabet)
 
 
 def _table(automaton: Any, depth: int, accepted: bool) -> tuple[Array, Array]:
@@ -125,7 +158,7 @@ def _draw_paths(wfsa: WFSA, length: int | None, count: int, rng: np.random.Gener
         ahead = [np.maximum(np.linalg.solve(np.eye(size) - total.T, wfsa.final), 0)]
     if not wfsa.initial @ ahead[-1] > 0:
         return []
-    states = _choose(np.tile(wfsa.initial * ahead[-1], (count, 1)), rng)
+    states = choose(np.tile(wfsa.initial * ahead[-1], (count, 1)), rng)
     rows, paths, drawn = np.arange(count), [[] for _ in range(count)], 0  # type: ignore[var-annotated]
     while len(rows) and (length is None or len(ahead) > 1):
         _check_work(drawn := drawn + len(rows), "symbols")
@@ -133,18 +166,12 @@ def _draw_paths(wfsa: WFSA, length: int | None, count: int, rng: np.random.Gener
             ahead.pop()
         moves = (wfsa.matrices.transpose(2, 0, 1) * ahead[-1]).reshape(size, -1)
         odds = np.hstack([moves, wfsa.final[:, None] * (length is None)])
-        symbols, states = np.divmod(_choose(odds[states], rng), size)
+        symbols, states = np.divmod(choose(odds[states], rng), size)
         going = symbols < len(wfsa.alphabet)
         rows, states = rows[going], states[going]
         for row, symbol in zip(rows.tolist(), symbols[going].tolist()):
             paths[row].append(symbol)
     return paths
-
-
-def _choose(odds: Array, rng: np.random.Generator) -> Array:
-    """A column for each row, in proportion to its entries."""
-    sums = odds.cumsum(axis=1)
-    return (sums <= rng.random((len(sums), 1)) * sums[:, -1:]).sum(axis=1)
 
 
 def _check_work(amount: int, unit: str) -> None:

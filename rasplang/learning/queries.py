@@ -4,22 +4,29 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from itertools import groupby
-from typing import Any
 
 import numpy as np
 
 from rasplang import progress
-from rasplang.atoms import Atom, Tokens, describe, show_input
+from rasplang.atoms import Atom, describe, show_input
 from rasplang.automata.base import Automaton
 from rasplang.automata.convert import to_wfsa
 from rasplang.automata.encoding import Array
 from rasplang.automata.linear import ROUNDING, Linear, Span, spanning_strings
 from rasplang.automata.minimal import minimize
 from rasplang.automata.operations import first_difference
-from rasplang.automata.sampling import is_characters
 from rasplang.errors import RaspError
 from rasplang.learning.factoring import Fit, Settings, check_cells, from_blocks, rank_of
-from rasplang.learning.trials import Trial, fill, infer_empty, random_strings, relative_errors, short_strings
+from rasplang.learning.trials import (
+    Trial,
+    fill,
+    infer_empty,
+    random_strings,
+    relative_errors,
+    short_strings,
+    shortlex,
+    speller,
+)
 from rasplang.protocol import TOLERANCE, Model
 from rasplang.sops.handles import SOp
 
@@ -37,10 +44,7 @@ class Oracle:
         self.target, self.alphabet = target, alphabet
         self.boolean = self.whole_numbers = True
         self._known: dict[str, float] = {} if target.whole else {"": 0.0}
-        self._letters: Any = dict(enumerate(alphabet)) if is_characters(alphabet) else None
-
-    def tokens(self, string: str) -> Tokens:
-        return string.translate(self._letters) if self._letters else [self.alphabet[ord(code)] for code in string]
+        self.tokens = speller(alphabet)
 
     def __call__(self, strings: list[str]) -> Array:
         if new := [string for string in dict.fromkeys(strings) if string not in self._known]:
@@ -61,7 +65,7 @@ class Oracle:
         return np.fromiter(map(self._known.__getitem__, strings), float, len(strings))
 
     def trial(self, strings: list[str]) -> Trial:
-        strings = sorted({string for string in strings if string or self.target.whole}, key=lambda s: (len(s), s))
+        strings = sorted({string for string in strings if string or self.target.whole}, key=shortlex)
         return Trial(strings, self(strings))
 
 
@@ -159,7 +163,7 @@ def _detours(
     count = max(count, min(10 * count, len(oracle.alphabet) ** 2))  # every pair of symbols, if that is affordable
     middles = short_strings(len(oracle.alphabet), 6, count + len(oracle.alphabet) + 1)[len(oracle.alphabet) + 1 :]
     middles += random_strings(len(oracle.alphabet), rng.integers(2, 5, max(0, min(count - len(middles), 200))), rng)
-    for _, group in groupby(sorted(set(middles), key=lambda middle: (len(middle), middle)), len):
+    for _, group in groupby(sorted(set(middles), key=shortlex), len):
         batch = list(group)
         cells = [prefix + middle + suffix for middle in batch for prefix in prefixes for suffix in suffixes]
         moved = [linear._replace(initial=forwards.T).vector(list(map(ord, middle))) for middle in batch]

@@ -7,10 +7,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from itertools import product
+from operator import methodcaller
 
 import numpy as np
 
-from rasplang.automata.encoding import Array, Strings
+from rasplang.atoms import Atom, Tokens
+from rasplang.automata.encoding import Array, Strings, is_characters
 from rasplang.automata.linear import Linear
 from rasplang.automata.wfsa import WFSA
 from rasplang.protocol import TOLERANCE
@@ -20,8 +22,7 @@ class Trial:
     def __init__(self, strings: Sequence[str], values: Array) -> None:
         self.strings, self.values = strings, values
         self.boolean = bool(np.isin(values, (0, 1)).all())
-        symbols = np.frombuffer("".join(strings).encode("utf-32-le"), np.uint32).astype(np.int64)
-        self._encoded = Strings(symbols, np.fromiter(map(len, strings), np.int64, len(strings)))
+        self._encoded = encoded(strings)
 
     def errors(self, linear: Linear) -> Array:
         if not all(np.isfinite(part).all() for part in linear):
@@ -40,6 +41,28 @@ class Trial:
         if self.boolean:
             return f"is on the wrong side of 0.5 for {(errors >= 0.5).sum():,} of {len(errors):,} {what}"
         return f"is off by {errors.mean():.3g} on average over {len(errors):,} {what}"
+
+
+def encoded(strings: Sequence[str]) -> Strings:
+    symbols = np.frombuffer("".join(strings).encode("utf-32-le"), np.uint32).astype(np.int64)
+    return Strings(symbols, np.fromiter(map(len, strings), np.int64, len(strings)))
+
+
+def decoded(numbers: Array, lengths: Array) -> list[str]:
+    """The strings that the rows of an array of symbol numbers begin with."""
+    text, firsts = numbers.astype("<u4").tobytes().decode("utf-32-le"), np.arange(len(numbers)) * numbers.shape[1]
+    return [text[first:end] for first, end in zip(firsts.tolist(), (firsts + lengths).tolist())]
+
+
+def speller(alphabet: Sequence[Atom]) -> Callable[[str], Tokens]:
+    """From a string to the input that it stands for."""
+    if is_characters(alphabet):
+        return methodcaller("translate", dict(enumerate(alphabet)))
+    return lambda string: [alphabet[ord(code)] for code in string]
+
+
+def shortlex(string: str) -> tuple[int, str]:
+    return len(string), string
 
 
 def relative_errors(scores: Array, values: Array) -> Array:

@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import re
 from collections.abc import Container
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from rasplang.atoms import Atom, show
-from rasplang.automata.base import Automaton
+from rasplang.automata.base import Automaton, Reader
 from rasplang.automata.convert import build
 from rasplang.automata.formats.common import VERSION
 from rasplang.automata.sketch import Sketch
 from rasplang.errors import RaspError
+
+R = TypeVar("R", bound=Reader)
 
 
 def write_block(automaton: Automaton, reserved: Container[str]) -> str:
@@ -72,4 +74,11 @@ def from_dict(data: dict[str, Any]) -> Automaton:
         raise RaspError(f"this automaton has no {error}") from None
     except TypeError:
         raise RaspError("this automaton's lists are not as `write` makes them") from None
-    return build(sketch, data["name"] if isinstance(data.get("name"), str) else None)
+    return labelled(build(sketch), data)
+
+
+def labelled(reader: R, data: dict[str, Any]) -> R:
+    """With the name and the notes that a file gives it."""
+    name, notes = data.get("name"), data.get("notes")
+    reader.name = name if isinstance(name, str) else None
+    return reader.noted(list(map(str, notes)) if isinstance(notes, list) else [])
