@@ -15,7 +15,7 @@ from rasplang.automata.wfsa import WFSA
 
 
 class Stepper(NamedTuple):
-    """States are the rows of an array, and `start` has one. A symbol is its place in the alphabet that was asked for."""
+    """States are the rows of an array, and `start` has one. A symbol is its place in the alphabet asked for."""
 
     start: Array
     step: Callable[[Array, Array], Array]
@@ -73,7 +73,7 @@ def is_recurrent(model: Any) -> bool:
 
 
 def net_stepper(net: Any, alphabet: Sequence[Atom], read: Callable[[Any, Any], Array]) -> Stepper:
-    """Through the methods of a frozen copy and of its tensors, so that no gradient is kept and torch is not imported."""
+    """Through the methods of a frozen copy and its tensors, so that no gradient is kept and torch is not imported."""
     net = deepcopy(net).requires_grad_(False).eval()
     start, ids = net.start(1), net.encode([list(alphabet)])[0, 1:]
     numbers = ids.numpy(force=True)

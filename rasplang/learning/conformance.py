@@ -24,7 +24,7 @@ class Tests:
         return short_strings(len(self.teacher.letters), self.teacher.length, count)
 
     def detours(self, hypothesis: Hypothesis, suffixes: Sequence[str], count: int) -> list[str]:
-        """Chow's W-method, sampled: to a state, on by a few random symbols, and then a suffix that tells states apart."""
+        """Chow's W-method, sampled: to a state, on by a few random symbols, then a suffix that tells states apart."""
         lengths = self.random.geometric(0.4, count).clip(2, 12)
         middles = decoded(self.random.integers(len(self.teacher.letters), size=(count, 12)), lengths)
         return list(map("".join, zip(self._some(hypothesis.access, count), middles, self._some(suffixes, count))))

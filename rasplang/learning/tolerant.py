@@ -102,6 +102,6 @@ def learn_with_errors(learner: Learner, allowance: float) -> None:
         voters = [string for string in voters if string in evidence.trusted] or voters[:_VOTERS]
         blamed = table.blame(hypothesis, voters)
         votes = Counter((state, rest[0]) for state, rest in blamed)
-        state, rest = min(blamed, key=lambda x: (-votes[x[0], x[1][0]], shortlex(x[1])), default=(0, ""))
+        _, rest = min(blamed, key=lambda x: (-votes[x[0], x[1][0]], shortlex(x[1])), default=(0, ""))
         learner.counterexamples.append(min(voters, key=shortlex))
         table.add(rest[1:])

@@ -7,6 +7,7 @@ do not shrink with length. Strings are those of `trials`, and the end is the sym
 from __future__ import annotations
 
 import heapq
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -100,7 +101,7 @@ class Table:
     def _steps(self, states: Array, suffix: str) -> Array:
         """The probability of each of the suffix's symbols in turn: [symbol, state]."""
         found = [self.target.read(states)[:, ord(suffix[0])]]
-        for before, letter in zip(suffix, suffix[1:]):
+        for before, letter in pairwise(suffix):
             states = self.target.step(states, np.full(len(states), ord(before)))
             found.append(self.target.read(states)[:, ord(letter)])
         return np.array(found)

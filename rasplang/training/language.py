@@ -71,8 +71,8 @@ def language_model(
     """An "lstm", "gru" or "srnn" fitted to predict the next symbol. It answers a string with its probability.
 
     The target is a list of strings or samples; a WFSA of probabilities; or an automaton, grammar or counter machine,
-    whose strings are drawn. Strings are cut at `max_len`. Training ends when it stops gaining, or on Ctrl-C. A recurrent
-    net that already has an output for each symbol, and a last one for the end, is taken as it is.
+    whose strings are drawn. Strings are cut at `max_len`. Training ends when it stops gaining, or on Ctrl-C. A
+    recurrent net that already has an output for each symbol, and a last one for the end, is taken as it is.
     """
     if isinstance(target, Net):
         return _wrapped(target)

@@ -13,8 +13,8 @@ from typing import Any
 
 from rasplang.atoms import Tokens, show
 from rasplang.automata.data import Samples
+from rasplang.automata.encoding import is_characters
 from rasplang.automata.formats.common import filled_lines, line_span, number
-from rasplang.automata.sampling import is_characters
 from rasplang.errors import RaspError, Source
 
 _EMPTY = ("", '""', "ε")
