@@ -24,7 +24,15 @@ def say(text: object) -> None:
 def complain(label: str, problem: object) -> None:
     """An `error` or a `warning`, on standard error."""
     label = f"\x1b[1;{_LABELS[label]}m{label}\x1b[0m" if _coloured(sys.stderr) else label
-    print(f"{label}: {printable(str(problem))}", file=sys.stderr, flush=True)
+    try:
+        print(f"{label}: {printable(str(problem))}", file=sys.stderr, flush=True)
+    except OSError:  # there is nowhere left to say so, and the exit status still tells
+        discard(sys.stderr)
+
+
+def discard(stream: TextIO) -> None:
+    """Give up on a stream that cannot be written, or Python would fail on it again as it exits."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def _coloured(stream: TextIO) -> bool:

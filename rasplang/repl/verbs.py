@@ -2,25 +2,23 @@
 
 from __future__ import annotations
 
-import json
 import sys
 from argparse import Namespace
-from collections.abc import Iterable
-from itertools import islice
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from rasplang.atoms import Tokens, brief, describe
-from rasplang.errors import RaspError, printable
-from rasplang.files import opened
-from rasplang.protocol import Model
+from rasplang.errors import RaspError
+from rasplang.files import check_writable, read_lines, strict_json
 from rasplang.registry import resolve
-from rasplang.repl import display
+from rasplang.repl.arguments import VERBS
 from rasplang.repl.output import complain, say
 from rasplang.repl.scripts import Quiet, Script
-from rasplang.sops.handles import Selector
+from rasplang.repl.targets import holds_data, split_name, targets
 
-_LINES_AT_ONCE = 4096
+_NETS = ".safetensors .onnx"
+_AUTOMATA = ".dot .gv .att .jff .rasp .json"
+_PICTURES = ".svg .png .pdf .html"
 
 
 def console(options: Namespace) -> int:
@@ -32,52 +30,65 @@ def console(options: Namespace) -> int:
     from rasplang.repl.console import Console
 
     piped = Console()
-    with opened("-") as lines:
-        piped.feed(lines)
+    piped.feed(chain.from_iterable(read_lines("-")))
     return int(piped.failed)
 
 
 def run(options: Namespace) -> None:
-    if options.input is not None and options.inputs is not None:
-        raise RaspError("give --input or --inputs, not both")
-    if options.input is not None:
-        _answer(_models(options)[0], [options.input], options, 0)
-    elif options.inputs is not None:
-        model, done = _models(options)[0], 0
-        with opened(options.inputs) as file:
-            while lines := [line.removesuffix("\n") for line in islice(file, _LINES_AT_ONCE)]:
-                _answer(model, lines, options, done + 1)
-                done += len(lines)
-    elif options.sop or options.json:
-        raise RaspError("--sop and --json need an input", hint="add --input TEXT or --inputs FILE")
-    else:
-        Script().interpreter.run_file(options.files[0])
+    if options.input is None and options.inputs is None:
+        path, name = split_name(options.files[0])
+        if name or holds_data(path):
+            hint = "to run a model, add --input TEXT or --inputs FILE"
+            raise RaspError(f"{options.files[0]} is not a program, so it needs an input", hint=hint)
+        Script().interpreter.run_file(path)
+        return
+    from rasplang.repl.answers import Answers
+
+    answers = Answers(dict(targets(options.files, options.sop)), options)
+    answers.to_text(options.input) if options.inputs is None else answers.to_file(options.inputs)
 
 
 def compile(options: Namespace) -> None:
-    net = _call("compile", options, "vocab max_len causal keep arch")
-    _finish(net, getattr(net, "circuit", None), options, "write")
+    net = _call(options, _NETS)
+    _finish(net, getattr(net, "circuit", None) or net.record, options)
 
 
 def train(options: Namespace) -> None:
-    net = _call("train", options, "vocab max_len causal arch layers heads width steps rate seed device")
-    _finish(net, net.record, options, "write")
+    net = _call(options, _NETS)
+    _finish(net, net.record, options)
+
+
+def sweep(options: Namespace) -> int:
+    found = targets(options.files, options.sop)
+    if len(tasks := dict(found)) < len(found):
+        raise RaspError("two of the tasks have the same name", hint="rename one, or leave it out")
+    try:
+        result = resolve("sweep")(tasks, **_keywords(options))
+    except KeyboardInterrupt:
+        complain("warning", "interrupted; the finished runs are kept, and the same command goes on from them")
+        raise
+    say(strict_json(result) if options.json else result)
+    return int(bool(result.failed))
+
+
+def extract(options: Namespace) -> None:
+    automaton = _call(options, _AUTOMATA)
+    _finish(automaton, automaton, options)
 
 
 def verify(options: Namespace) -> int:
-    result = _call("verify", options, "vocab max_len seed", most=2)
-    _finish(result, result, options, "write")
+    result = _call(options, most=2)
+    say(strict_json(result) if options.json else result)
     return int(not result.ok)
 
 
 def compare(options: Namespace) -> None:
-    report = _call("compare", options, "vocab max_len input seed", most=100)
-    _finish(report, report, options, "write" if str(options.output).lower().endswith(".json") else "draw")
+    report = _call(options, f".json {_PICTURES}", most=100)
+    _finish(report, report, options)
 
 
 def draw(options: Namespace) -> None:
-    options.to = options.output
-    say(_call("draw", options, "input to"))
+    say(_call(options))
 
 
 def test(options: Namespace) -> int:
@@ -88,82 +99,54 @@ def test(options: Namespace) -> int:
         raise RaspError(f"there is no .rasp file in {', '.join(options.files)}")
     failed = 0
     for path in paths:
-        interpreter = Quiet().interpreter
+        interpreter, problem = Quiet().interpreter, None
         try:
             interpreter.run_file(path)
-            say(f"ok      {path}: {interpreter.assertions} assertion{'s' * (interpreter.assertions != 1)}")
         except RaspError as error:
-            failed += 1
+            failed, problem = failed + 1, str(error)
+        count = interpreter.assertions
+        if options.json:
+            say(strict_json({"file": str(path), "ok": not problem, "assertions": count, "error": problem}))
+        elif problem:
             say(f"FAILED  {path}")
-            complain("error", error)
-    say(f"{len(paths) - failed} passed, {failed} failed")
+            complain("error", problem)
+        else:
+            say(f"ok      {path}: {count} assertion{'s' * (count != 1)}")
+    if not options.json:
+        say(f"{len(paths) - failed} passed, {failed} failed")
     return int(failed > 0)
 
 
-def _models(options: Namespace) -> list[Any]:
-    models = []
-    for file in options.files:
-        path, _, name = file.rpartition(":") if ".rasp:" in file.lower() else (file, "", "")
-        if Path(path).suffix.lower() not in (".rasp", ""):
-            models.append(resolve("read")(path))
-            if isinstance(models[-1], Model) and models[-1].name is None:
-                models[-1].name = Path(path).stem
-            continue
-        interpreter = Quiet().interpreter
-        interpreter.run_file(path)
-        runnable = [key for key, value in interpreter.scope.public().items() if isinstance(value, Model)]
-        if not (names := [name] if name else options.sop or runnable[-1:]):
-            raise RaspError(f"{path} defines no s-op, automaton or net", hint="bind one to a name: r = tokens;")
-        models += map(interpreter.scope.lookup, names)
-    return models
+def _keywords(options: Namespace) -> dict[str, Any]:
+    given = {name: value for name in VERBS[options.verb].passed.split() if (value := vars(options)[name]) is not None}
+    tokens = str.split if options.words else list
+    for name in given.keys() & {"vocab", "input", "examples"}:
+        if isinstance(given[name], list):
+            given[name] = list(map(tokens, given[name]))
+        elif options.words:
+            given[name] = given[name].split()
+    return given
 
 
-def _tokens(text: str, options: Namespace) -> Tokens:
-    return text.split() if options.words else text
-
-
-def _call(function: str, options: Namespace, names: str, most: int = 1) -> Any:
-    given = {name: getattr(options, name) for name in names.split() if getattr(options, name) is not None}
-    given |= {name: _tokens(given[name], options) for name in ("vocab", "input") if name in given}
-    models = _models(options)
+def _call(options: Namespace, extensions: str = "", most: int = 1) -> Any:
+    """The function of the verb's name. A result that could not be saved is refused before the work for it."""
+    if extensions and options.to is not None:
+        if Path(options.to).suffix.lower() not in extensions.split():
+            hint = f"end the name in one of {extensions}"
+            raise RaspError(f"{options.verb} cannot write its result to {options.to}", hint=hint)
+        check_writable(options.to)
+    models = [value for _, value in targets(options.files, options.sop)]
     if len(models) > most:
-        raise RaspError(f"{function} takes {most} model{'s' * (most > 1)} at most, but got {len(models)}")
-    return resolve(function)(*models, **given)
+        raise RaspError(f"{options.verb} takes {most} model{'s' * (most > 1)} at most, but got {len(models)}")
+    return resolve(options.verb)(*models, **_keywords(options))
 
 
-def _finish(result: Any, data: Any, options: Namespace, saver: str) -> None:
-    """Show a result and then save it, so that a failure to save loses as little as it can."""
-    say(json.dumps(data, default=lambda value: value.to_dict()) if options.json else result)
-    if getattr(options, "output", None):
-        resolve("draw")(result, to=options.output) if saver == "draw" else resolve("write")(result, options.output)
-
-
-def _answer(model: Any, lines: list[str], options: Namespace, first_line: int) -> None:
-    """Print an answer for each line. Those before a line that fails are printed too."""
-    if not isinstance(model, Model | Selector):
-        raise RaspError(f"{describe(model)} cannot be run on an input", hint="--sop takes an s-op, automaton or net")
-    inputs = [_tokens(line, options) for line in lines]
+def _finish(result: Any, data: Any, options: Namespace) -> None:
+    """Show a result and save it. Neither a closed pipe nor a full disk loses both."""
     try:
-        _print(model, inputs, model.batch(inputs), options)
-    except RaspError:
-        for number, tokens in enumerate(inputs, first_line):
-            try:
-                _print(model, [tokens], [model.run(tokens)], options)
-            except RaspError as error:
-                error.notes += [f"on line {number} of {options.inputs}"] * bool(first_line)
-                raise
-
-
-def _print(model: Any, inputs: list[Tokens], answers: Iterable[Any], options: Namespace) -> None:
-    if options.json:
-        lines = map(json.dumps, answers)
-    elif isinstance(model, Selector):
-        lines = map(display.grid, inputs, answers)
-    else:
-        lines = map(str, answers) if model.whole else (f"[{', '.join(map(brief, row))}]" for row in answers)  # type: ignore[assignment]
-    try:
-        print(printable("\n".join(lines)), flush=True)
-    except ValueError:
-        raise RaspError(
-            "an answer is an int of over 4,300 digits, which JSON cannot hold", hint="leave out --json"
-        ) from None
+        say(strict_json(data) if options.json else result)
+    finally:
+        if options.to is not None and Path(options.to).suffix.lower() in _PICTURES.split():
+            resolve("draw")(result, to=options.to)
+        elif options.to is not None:
+            resolve("write")(result, options.to)

@@ -74,7 +74,6 @@ def test_test_runs_every_file(rasp):
         ("run none.rasp", "No such file"),
         ("run p.rasp --sop revers --input a", "did you mean `reverse`"),
         ("run p.rasp --sop max --input a", "cannot be run"),
-        ("run p.rasp --sop hist", "need an input"),
         ("compile p.rasp --sop reverse --vocab ab --causal", "p.rasp:2"),
         ("draw p.rasp -o p.rasp/x.svg", "cannot write"),
     ],

@@ -1,0 +1,67 @@
+"""`rasp run` on inputs: an answer for each line, printed as the lines arrive."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from collections.abc import Iterable
+from functools import lru_cache
+from itertools import chain
+from typing import Any
+
+from rasplang.atoms import Tokens, brief, describe
+from rasplang.errors import RaspError, printable
+from rasplang.files import read_lines, strict_json
+from rasplang.protocol import Model
+from rasplang.repl import display
+from rasplang.sops.handles import Selector
+
+
+class Answers:
+    """Several models answer side by side: in columns between tabs, or as a JSON object by name."""
+
+    def __init__(self, models: dict[str, Any], options: Namespace) -> None:
+        for model in models.values():
+            if not isinstance(model, Model | Selector):
+                hint = "run takes an s-op, a selector, an automaton or a net"
+                raise RaspError(f"{describe(model)} cannot be run on an input", hint=hint)
+        self.models, self.options = models, options
+        self.tables = any(isinstance(model, Selector) for model in models.values())
+
+    def to_text(self, text: str) -> None:
+        print(self._written([text]), flush=True)
+
+    def to_file(self, path: str) -> None:
+        done = 0
+        for lines in read_lines(path):
+            for batch in [[line] for line in lines] if self.tables else [lines]:  # a table is the square of its line
+                self._to_lines(batch, done + 1, path)
+                done += len(batch)
+
+    def _to_lines(self, lines: list[str], number: int, path: str) -> None:
+        """Those before a line that fails are printed too. Halving finds that line."""
+        try:
+            print(self._written(lines), flush=True)
+        except RaspError as error:
+            if not (half := len(lines) // 2):
+                error.notes.append(f"on line {number} of {'standard input' if path == '-' else path}")
+                raise
+            self._to_lines(lines[:half], number, path)
+            self._to_lines(lines[half:], number + half, path)
+
+    def _written(self, lines: list[str]) -> str:
+        inputs: list[Any] = [line.split() for line in lines] if self.options.words else lines
+        columns = [model.batch(inputs) for model in self.models.values()]
+        if self.options.json:
+            rows = [dict(zip(self.models, row)) for row in zip(*columns)] if columns[1:] else columns[0]
+            return "\n".join(map(strict_json, rows))
+        texts = [_texts(model, inputs, column) for model, column in zip(self.models.values(), columns)]
+        return printable("\n".join(map(("\n" if self.tables else "\t").join, zip(*texts))))
+
+
+def _texts(model: Any, inputs: list[Tokens], answers: list[Any]) -> Iterable[str]:
+    if isinstance(model, Selector):
+        return map(display.grid, inputs, answers)
+    if model.whole:
+        return map(str, answers)
+    element = lru_cache(None, typed=len(set(map(type, chain.from_iterable(answers)))) > 1)(brief)  # 1 is not True
+    return (f"[{', '.join(map(element, row))}]" for row in answers)
