@@ -10,7 +10,7 @@ from torch import nn
 
 import rasplang as rl
 from rasplang.grids import table
-from rasplang.training.data import Data
+from rasplang.training.task import Task
 
 VOCAB, MAX_LEN, SEEDS, GIVE_UP = tuple("abcdefghij"), 16, range(3), 60
 TASKS = {"reverse": (2, 0.999), "hist": (1, 0.99)}  # layers, and the share of positions to get right
@@ -18,7 +18,7 @@ TASKS = {"reverse": (2, 0.999), "hist": (1, 0.99)}  # layers, and the share of p
 
 def plain(sop: rl.SOp, layers: int, goal: float, seed: int) -> float:
     """nn.TransformerEncoder of width 64 with one head, and Adam at 0.003."""
-    data = Data(sop, VOCAB, MAX_LEN, False, seed, "cpu")
+    data, _ = Task(sop, "transformer", VOCAB, MAX_LEN, None, None, seed, "cpu").prepare({"positions": "learnt"})
     torch.manual_seed(seed)
     layer = nn.TransformerEncoderLayer(64, 1, 128, dropout=0, batch_first=True, norm_first=True)
     encoder = nn.TransformerEncoder(layer, layers, nn.LayerNorm(64), enable_nested_tensor=False)

@@ -126,6 +126,13 @@ def brief(value: Atom) -> str:
     return value if isinstance(value, str) else show(value, 4000)
 
 
+def percent(share: float | None) -> str:
+    """100% means all."""
+    if share is None:
+        return ""
+    return "100%" if share > 1 - 1e-6 else f"{min(share, 0.999):.1%}"
+
+
 def show_input(tokens: Tokens) -> str:
     """An input as a user would type it: a string where every token is one character."""
     if all(type(token) is str and len(token) == 1 for token in tokens[:100]):

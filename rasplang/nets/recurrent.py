@@ -17,6 +17,8 @@ class Recurrent(Net):
 
     vectors = 1
     """How many vectors of `width` a state is made of."""
+    fused = True
+    """Whether whole inputs go through torch's own loop, which is faster than `step` but cannot be vmapped."""
 
     def __init__(self, interface: Interface, width: int) -> None:
         super().__init__(interface, width=width)
@@ -30,7 +32,7 @@ class Recurrent(Net):
 
     def step(self, states: Tensor, ids: Tensor) -> Tensor:
         """The states after one more symbol each. `ids` is [batch], and counts from 1."""
-        return self._run(ids[:, None], states)[:, 0]
+        raise NotImplementedError
 
     def read(self, states: Tensor) -> Tensor:
         return linear(states[..., : self.width], self.unembedding)
@@ -41,15 +43,15 @@ class Recurrent(Net):
     def hidden(self, ids: Tensor, tap: Tap | None = None) -> Tensor:
         self.check_ids(ids)
         initial = self.start(len(ids))
-        return (
-            initial[:, None] if ids.shape[1] == 1 else torch.cat([initial[:, None], self._run(ids[:, 1:], initial)], 1)
-        )
+        if ids.shape[1] == 1:
+            return initial[:, None]
+        return torch.cat([initial[:, None], (self._run if self.fused else self._stepwise)(ids[:, 1:], initial)], 1)
 
     def _cell(self, symbols: int, width: int) -> Any:
         raise NotImplementedError
 
     def _run(self, ids: Tensor, initial: Tensor) -> Tensor:
-        """The states after each symbol. A subclass defines this, or `step` with `_run = Recurrent._stepwise`."""
+        """The states after each symbol. A subclass without a torch cell sets `_run = Recurrent._stepwise`."""
         return self.cell(self._one_hot(ids), initial[None].contiguous())[0]
 
     def _stepwise(self, ids: Tensor, initial: Tensor) -> Tensor:
@@ -60,6 +62,10 @@ class Recurrent(Net):
 
     def _one_hot(self, ids: Tensor) -> Tensor:
         return one_hot(ids, 1 + len(self.vocab))[..., 1:].to(self.initial.dtype)
+
+    def _gates(self, states: Tensor, ids: Tensor) -> tuple[Tensor, Tensor]:
+        """W x and U h."""
+        return self.cell.weight_ih_l0.T[ids - 1], linear(states[:, : self.width], self.cell.weight_hh_l0)
 
     def __repr__(self) -> str:
         return summary(self, f"{self.arch.upper()}, width {self.width}")
@@ -73,12 +79,21 @@ class SimpleRNN(Recurrent):
     def _cell(self, symbols: int, width: int) -> nn.Module:
         return nn.RNN(symbols, width, nonlinearity="relu", bias=False, batch_first=True)
 
+    def step(self, states: Tensor, ids: Tensor) -> Tensor:
+        return torch.add(*self._gates(states, ids)).relu()
+
 
 class GRU(Recurrent):
     arch = "gru"
 
     def _cell(self, symbols: int, width: int) -> nn.Module:
         return nn.GRU(symbols, width, bias=False, batch_first=True)
+
+    def step(self, states: Tensor, ids: Tensor) -> Tensor:
+        (given, carried), split = self._gates(states, ids), 2 * self.width
+        reset, keep = (given[:, :split] + carried[:, :split]).sigmoid().chunk(2, 1)
+        new = (given[:, split:] + reset * carried[:, split:]).tanh()
+        return new + keep * (states - new)
 
 
 class LSTM(Recurrent):
@@ -92,17 +107,18 @@ class LSTM(Recurrent):
         return nn.LSTM(symbols, width, bias=False, batch_first=True)
 
     def step(self, states: Tensor, ids: Tensor) -> Tensor:
-        return torch.cat(self.cell(self._one_hot(ids[:, None]), self._halves(states))[1], -1)[0]
+        write, keep, new, show = torch.add(*self._gates(states, ids)).chunk(4, 1)
+        cells = keep.sigmoid() * states[:, self.width :] + write.sigmoid() * new.tanh()
+        return torch.cat([show.sigmoid() * cells.tanh(), cells], 1)
 
     def forward(self, ids: Tensor, tap: Tap | None = None) -> Tensor:
-        """Outputs need no c, so they come from torch's own loop, which is faster."""
+        """torch's own loop gives no c on the way, but outputs need none."""
         self.check_ids(ids)
-        initial = self.start(len(ids))
-        later = [self.cell(self._one_hot(ids[:, 1:]), self._halves(initial))[0]] if ids.shape[1] > 1 else []
-        return self.read(torch.cat([initial[:, None, : self.width], *later], 1))
-
-    def _halves(self, states: Tensor) -> tuple[Tensor, ...]:
-        return tuple(half.contiguous() for half in states[None].chunk(2, -1))
+        if not self.fused or ids.shape[1] == 1:
+            return super().forward(ids)
+        first, cells = (half.contiguous() for half in self.start(len(ids))[None].chunk(2, -1))
+        later = self.cell(self._one_hot(ids[:, 1:]), (first, cells))[0]
+        return self.read(torch.cat([first.transpose(0, 1), later], 1))
 
 
 class SecondOrderRNN(Recurrent):

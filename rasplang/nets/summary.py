@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from rasplang.atoms import show
+from rasplang.atoms import percent, show
 from rasplang.errors import printable
 from rasplang.nets.base import Net
 from rasplang.nets.circuit import Circuit
@@ -42,4 +42,16 @@ def _training(record: dict[str, Any]) -> list[str]:
     score = f"{record['accuracy']:.2%} of {record['tested']:,} {kind} inputs right"
     if "token_accuracy" in record:
         score += f", and {record['token_accuracy']:.2%} of their positions"
-    return [*lines, score + f"; floats count within {record.get('tolerance')}" * ("tolerance" in record)]
+    lines.append(score + f"; floats count within {record.get('tolerance')}" * ("tolerance" in record))
+    trained = record.get("max_len", 0)
+    spans: dict[int, list[dict[str, Any]]] = {}
+    for row in record.get("by_length", ()):
+        spans.setdefault(max(0, (row["length"] - trained - 1) // -(-trained // 2) + 1), []).append(row)
+    if len(spans) > 1:
+        lines.append(f"trained up to length {trained}; right by length: {', '.join(map(_span, spans.values()))}")
+    return lines
+
+
+def _span(rows: list[dict[str, Any]]) -> str:
+    share = sum(row["accuracy"] * row["tested"] for row in rows) / sum(row["tested"] for row in rows)
+    return f"{rows[0]['length']}-{rows[-1]['length']} {percent(share)}"

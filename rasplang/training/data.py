@@ -1,27 +1,20 @@
-"""Labelled inputs from any target, split so that what is tested was never trained on."""
+"""Labelled inputs, split so that what is tested was never trained on."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from rasplang.atoms import Atom
-from rasplang.errors import RaspError
-from rasplang.inputs import Inputs
 from rasplang.nets.base import Readout
-from rasplang.protocol import Model
-from rasplang.training.sampling import telling_inputs
+from rasplang.training.labelling import Pool, label_array
 
-_TOKENS = 400_000  # in the whole pool
 _MOST_HELD_OUT = 1_500
-_MOST_CLASSES = 2_000
-_MOST_INT_CLASSES = 300
 _SMALLEST_SPLIT = 256  # shorter inputs, of which there are fewer, are all trained on
-_SHARES, _TRAINED = 12, 2  # share 0 validates, share 1 tests, and the others train
+_SHARES = 12
+_VALIDATED, _TESTED, _TRAINED, _BEYOND = 0, 1, 2, -1  # every share from 2 up trains
 
 
 class Split(NamedTuple):
@@ -39,70 +32,55 @@ class Split(NamedTuple):
 
 
 class Data:
-    """A hash of each input decides its split. An automaton labels every prefix, except those that are held out.
+    """Up to `max_len`, a hash of each input decides its split, and a held-out input is not labelled as a prefix either.
 
-    With `beyond`, for a net that takes any length, the held-out inputs are longer ones, up to twice `max_len`.
+    If `strict`, all of those train. The test inputs are then from 1.5 to 2 times `max_len` long, and those that validate
+    are shorter and longer than that. Otherwise longer inputs serve only to report accuracy by length.
     """
 
     def __init__(
-        self, target: Model, vocab: Sequence[Atom], max_len: int, beyond: bool, seed: int, device: Any
+        self, pool: Pool, readout: Readout, whole: bool, max_len: int, strict: bool, seed: int, device: Any
     ) -> None:
-        inputs, longest = Inputs(vocab, seed), max_len * (1 + beyond)
-        count = min(max(16, 2 * _TOKENS // (max_len * (max_len + 1)) // (8 if target.whole else 1)), 10_000)
-        counts = [count] * max_len + [_MOST_HELD_OUT // max_len + 1] * (longest - max_len)
-        arrays = [telling_inputs([target], inputs, *size) for size in enumerate(counts, 1)]
-        spelled = [tokens for numbers in arrays for tokens in inputs.spell(numbers)]
-        answers = target.prefix_answers(spelled) if target.whole else target.answers(spelled)
-        valued = np.array([row is not None for row in answers])
-        if not valued.any():
-            target.batch(spelled[:1])  # raises the reason why there is no value
-        ids = np.vstack([np.pad(numbers + 1, ((0, 0), (1, longest - numbers.shape[1]))) for numbers in arrays])[valued]
-        lengths, positions = (ids > 0).sum(1), np.arange(longest + 1)
-        scored, last = (
-            (positions <= lengths[:, None]) & (positions >= (not target.whole)),
-            positions == lengths[:, None],
-        )
-
-        self.readout, found = _labels([label for row in answers if row is not None for label in row])
+        self.readout, self.max_len = readout, max_len
+        ids, scored, found = pool.ids, pool.scored, label_array(pool.answers, readout)
+        lengths, positions = (ids > 0).sum(1), np.arange(ids.shape[1])
+        last = positions == lengths[:, None]
         labels = np.zeros(ids.shape, found.dtype)
         labels[scored] = found
         self.spread = 1.0
         """The root mean square of numeric labels, which are learnt in units of it."""
-        if not self.readout.classes:
-            self.spread = float(np.sqrt(np.mean(found**2))) or 1.0
+        if not readout.classes:
+            self.spread = float(np.sqrt(np.mean(labels[scored & (lengths <= max_len)[:, None]] ** 2))) or 1.0
             labels = (labels / self.spread).astype(np.float32)
 
-        salt = inputs.random.integers(2**62, size=(2, max(len(vocab), longest) + 1)).astype(np.uint64)
+        random = np.random.default_rng(seed)
+        salt = random.integers(2**62, size=(2, max(ids.max(), len(positions)) + 1)).astype(np.uint64)
         hashes = (salt[0, ids] * salt[1, positions]).cumsum(1)
-        shares = (hashes >> np.uint64(32)).astype(np.int64) % (2 if beyond else _SHARES)  # of each prefix
-        shares[:, positions <= max_len if beyond else float(len(vocab)) ** positions.clip(max=8) < _SMALLEST_SPLIT] = (
-            _TRAINED
-        )
-        distinct = inputs.random.permutation(np.unique(hashes[last], return_index=True)[1])
-        held_out = [distinct[shares[last][distinct] == share] for share in (0, 1)]
+        shares = (hashes >> np.uint64(32)).astype(np.int64) % _SHARES  # of each prefix
+        if strict:
+            shares[:] = np.where((2 * positions > 3 * max_len) & (positions <= 2 * max_len), _TESTED, _VALIDATED)
+            shares[:, : max_len + 1] = _TRAINED
+        else:
+            shares[:, float(ids.max()) ** positions.clip(max=8) < _SMALLEST_SPLIT] = _TRAINED
+            shares[:, max_len + 1 :] = _BEYOND
+
+        judged = scored & last if whole else scored
+        distinct = random.permutation(np.unique(hashes[last], return_index=True)[1])
+        distinct = distinct[judged[distinct].any(1)]
+        share = shares[last][distinct]
+        held_out = [distinct[share == kind][:_MOST_HELD_OUT] for kind in (_VALIDATED, _TESTED)]
         self.unseen = min(map(len, held_out)) >= 10
         """False if there are too few inputs to hold any out."""
         if not self.unseen:
-            shares[:], held_out = _TRAINED, [distinct, distinct]
+            shares[:, : max_len + 1], held_out = _TRAINED, 2 * [distinct[lengths[distinct] <= max_len]]
 
         def split(rows: Any, counted: Any) -> Split:
+            rows = rows[lengths[rows].argsort(kind="stable")]
             return Split(*(torch.from_numpy(x[rows]).to(device) for x in (ids, labels, counted, lengths)))
 
-        self.training = split(shares[last] >= _TRAINED, scored & (shares >= _TRAINED) if target.whole else scored)
-        judged = last if target.whole else scored
-        self.validation, self.test = (split(np.sort(rows[:_MOST_HELD_OUT]), judged) for rows in held_out)
-
-
-def _labels(answers: list[Any]) -> tuple[Readout, Any]:
-    """Strings, bools and small sets of ints are classes. Other numbers are learnt by regression."""
-    distinct = sorted(set(answers), key=lambda answer: (type(answer) is str, answer))
-    kinds = set(map(type, distinct))
-    if str not in kinds and (float in set(map(type, answers)) or len(distinct) > _MOST_INT_CLASSES):
-        if not all(abs(answer) < 1e30 for answer in distinct):
-            raise RaspError("the target gives numbers too large to learn", hint="train with a smaller max_len")
-        return Readout("float" if float in set(map(type, answers)) else "int"), np.array(answers, np.float64)
-    if len(distinct) > _MOST_CLASSES:
-        message = f"the target gives {len(distinct):,} different strings, and the limit is {_MOST_CLASSES:,}"
-        raise RaspError(message, hint="train with a smaller vocab or max_len")
-    number = {answer: at for at, answer in enumerate(distinct)}
-    return Readout("classes", distinct), np.array(list(map(number.__getitem__, answers)))
+        taught = scored & ((shares if whole else shares[last][:, None]) >= _TRAINED)
+        self.training = split(np.flatnonzero((shares[last] >= _TRAINED) & taught.any(1)), taught)
+        self.validation, self.test = (split(rows, judged) for rows in held_out)
+        others = distinct[~np.isin(lengths[distinct], lengths[held_out[1]])][: 2 * _MOST_HELD_OUT]
+        self.by_length = split(np.concatenate([held_out[1], others]), judged)
+        """The test inputs and, at each length that they lack, the others."""

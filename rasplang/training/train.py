@@ -1,23 +1,33 @@
-"""`train`: fit a net to an s-op, an automaton or another net."""
+"""`train`: fit a net to any target."""
 
 from __future__ import annotations
 
+import copy
+import os
+from collections.abc import Iterator
+from functools import partial
+from itertools import count as counting
 from typing import Any
 
 import torch
 
 from rasplang import limits
-from rasplang.atoms import as_flag, as_int, as_positive, as_vocab, describe, show
-from rasplang.automata.dfa import DFA
-from rasplang.errors import RaspError, did_you_mean
-from rasplang.graph.layers import layers_of
-from rasplang.nets.architectures import ARCHITECTURES
-from rasplang.nets.base import Interface, Net, assemble, seeded
-from rasplang.protocol import Model, as_model
+from rasplang.atoms import as_choice, as_int, as_positive, describe
+from rasplang.errors import RaspError
+from rasplang.files import as_path
+from rasplang.nets.architectures import TRAINABLE
+from rasplang.nets.base import Net, as_net, seeded
+from rasplang.nets.storage import read_net
+from rasplang.protocol import Model
 from rasplang.sops.handles import SOp
-from rasplang.training.data import Data
-from rasplang.training.loop import Fit, Schedule
-from rasplang.training.vocabulary import guess_vocab
+from rasplang.training.descent import descend
+from rasplang.training.fit import Fit, Schedule, Start
+from rasplang.training.shapes import Request, Shape, shapes
+from rasplang.training.solver import MOST_WEIGHTS, solve
+from rasplang.training.supervision import Supervision
+from rasplang.training.task import Task, as_target
+
+_NARROW_STARTS = 60
 
 
 def train(
@@ -29,82 +39,108 @@ def train(
     heads: Any = None,
     width: Any = None,
     causal: Any = None,
+    pool: Any = None,
+    positions: Any = None,
+    bos: Any = None,
+    output: Any = None,
+    supervise: Any = None,
+    count: Any = None,
     steps: int = 6000,
     batch_size: int = 64,
     rate: float = 0.01,
-    seed: int = 0,
+    seed: Any = None,
     device: str = "cpu",
+    save: Any = None,
+    resume: Any = None,
 ) -> Net:
-    """A net fitted to `target` on random inputs over `vocab`, up to `max_len`. Printing it shows how well it did.
+    """A net fitted to `target` on inputs over `vocab`, up to `max_len`. Printing it shows how well it did.
 
-    `arch` is "transformer" (the default for an s-op), "gru" (for an automaton), "srnn" or "wfsa". Training stops once
-    held-out inputs are all right, starts again if it is stuck, and keeps the best net so far if you press Ctrl-C.
+    The target is an s-op, an automaton, a net, labelled samples or their file, or a function of one input. `arch` is
+    "transformer" (the default for an s-op), "gru" (for the rest), "lstm", "srnn", "wfsa", "mlp" or "cnn". `pool` is
+    "sum", "max" or "product", or "cls" in a transformer; `positions` is "learnt", "sinusoid" or "none"; `output` is
+    "softmax" or "linear". `supervise=True`, or an s-op, pulls heads towards the program's selectors.
+
+    Training stops once held-out inputs are all right, starts again if it is stuck, and keeps the best net so far if you
+    press Ctrl-C. `save` names a .safetensors file that is kept up to date, and `resume` a net or file to go on from.
     """
-    target = as_model(target, "what is trained on")
-    arch = ("gru" if target.whole else "transformer") if arch is None else arch
-    if not isinstance(arch, str) or arch.lower() not in ARCHITECTURES:
-        hint = did_you_mean(str(arch), ARCHITECTURES) or f"arch is one of {show(list(ARCHITECTURES))}"
-        raise RaspError(f"there is no architecture {show(arch)}", hint=hint)
-    kind = ARCHITECTURES[arch.lower()]
-    if vocab is None:
-        vocab = guess_vocab(target.node) if isinstance(target, SOp) else target.vocab
-    vocab = as_vocab(vocab)
-    default_len = min(target.max_len or limits.MODEL_LENGTH, 16 if kind.arch == "transformer" else _long_enough(target))
-    max_len = as_int(default_len if max_len is None else max_len, "max_len", 1, limits.TRAINED_LENGTH)
-    schedule = Schedule(
-        as_int(steps, "steps", 1),
-        as_int(batch_size, "batch_size", 1, 65_536),
-        as_positive(rate, "rate"),
-        as_int(seed, "seed", 0),
-    )
-    if kind.arch == "transformer":
-        shape = _transformer_shape(target, max(len(vocab), max_len), layers, heads, width, causal)
-    elif (layers, heads, causal) != (None, None, None):
-        raise RaspError(f"layers, heads and causal are a transformer's, not a {arch}'s", hint="set its `width`")
-    else:
-        wide_enough = min(128, max(16, 4 * len(getattr(target, "states", range(8)))))
-        shape = {"width": as_int(wide_enough if width is None else width, "width", 1, limits.MODEL_WIDTH)}
+    options = {"layers": layers, "heads": heads, "width": width, "causal": causal, "pool": pool}
+    options |= {"positions": positions, "bos": bos, "supervise": supervise or None}
+    options = {name: value for name, value in options.items() if value is not None}
+    if save is not None and as_path(save).suffix.lower() != ".safetensors":
+        raise RaspError(f"cannot save a net as {as_path(save).name}", hint="end the name in .safetensors")
+    earlier = _earlier(resume, options | {"arch": arch, "output": output, "vocab": vocab})
+    record = earlier.record if earlier else {}
+    seed = as_int(record.get("seed", 0) if seed is None else seed, "seed", 0)
+    batch_size = as_int(batch_size, "batch_size", 1, 65_536)
+    schedule = Schedule(as_int(steps, "steps", 1), batch_size, as_positive(rate, "rate"), seed)
 
-    device = _device(device)
-    beyond = kind.arch != "transformer" and target.whole and target.max_len is None
-    data = Data(target, vocab, max_len, beyond, seed, device)
-    interface = Interface(vocab, max_len if kind.arch == "transformer" else None, data.readout, target.whole)
-    size = assemble(kind, interface, shape, None).size
-    if size > limits.PARAMETERS:
-        message = f"the net would have {size:,} parameters, and the limit is {limits.PARAMETERS:,}"
-        raise RaspError(message, hint="use a smaller width, or fewer layers")
-    title = f"training a {kind.arch}" + f" on {target.name}" * bool(target.name)
-    net = Fit(lambda start: seeded(kind, interface, shape, start).to(device), data, schedule).run(title)
-    net.source, net.record["max_len"] = target, max_len
+    target, vocab = as_target(target, earlier.vocab if earlier else vocab)
+    usual = earlier.arch if earlier else "gru" if getattr(target, "whole", True) else "transformer"
+    arch = as_choice(usual if arch is None else arch, "arch", TRAINABLE)
+    max_len = (record.get("max_len") or earlier.max_len) if earlier and max_len is None else max_len
+    task = Task(target, arch, vocab, max_len, output, count, seed, _device(device))
+    supervision = _supervision(target, supervise, task)
+    size = max(len(vocab), task.max_len)
+    request = Request(arch, target, task.whole, task.traits, size, options, supervision)
+    if earlier and supervision:  # for its check that there are enough heads
+        shapes(request._replace(options=options | {"layers": len(earlier.layers), "heads": min(earlier.head_counts)}))  # type: ignore[arg-type]
+
+    fit = Fit(schedule, save, record)
+    starts = _starts(fit, task, *((None, earlier.shape) if earlier else shapes(request)), supervision, earlier)
+    name = getattr(target, "name", None)
+    net = fit.run(starts, f"training {arch}" + f" on {name}" * bool(name))
+    net.source = target if isinstance(target, Model) else None
     return net
 
 
-def _long_enough(target: Model) -> int:
-    """Long enough to reach every state of a DFA, and to go on from there."""
-    if not isinstance(target, DFA):
-        return 24
-    reached, depth = {target.start_index}, 0
-    while depth < 60 and (new := set(target.complete_table[list(reached)].flat) - reached):
-        reached, depth = reached | new, depth + 1
-    return max(24, 2 * depth + 4)
+def _starts(
+    fit: Fit, task: Task, narrow: Shape | None, wide: Shape, supervision: Supervision | None, earlier: Net | None
+) -> Iterator[Start]:
+    kind, seeds = TRAINABLE[task.arch], (x % 2**62 for x in counting(task.seed * 1_000_003, 7919))
+    if narrow is not None and task.fewest_weights(narrow) <= MOST_WEIGHTS:
+        data, interface = task.prepare(narrow, narrow=True)
+        for _ in range(_NARROW_STARTS if data.readout.classes else 0):
+            if fit.steps > fit.last_step / 3:
+                break
+            yield Start(seeded(kind, interface, narrow, next(seeds)).to(task.device), data, solve)
+    if (size := task.fewest_weights(wide)) > limits.PARAMETERS:
+        message = f"the net would have {size:,} parameters, and the limit is {limits.PARAMETERS:,}"
+        raise RaspError(message, hint="use a smaller width, or fewer layers")
+    data, interface = task.prepare(wide, interface=earlier and earlier.interface)
+    method = partial(descend, supervision=supervision)
+    if earlier:
+        net = copy.deepcopy(earlier).to(task.device, torch.float32)
+        net.scale_outputs(1 / data.spread)
+        yield Start(net, data, method)
+    for seed in seeds:
+        yield Start(seeded(kind, interface, wide, seed).to(task.device), data, method)
 
 
-def _transformer_shape(target: Model, size: int, layers: Any, heads: Any, width: Any, causal: Any) -> dict[str, Any]:
-    """By default, as many layers as the program has, from 2 to 4."""
-    if layers is None:
-        layers = min(max(2, layers_of(target.node)[target.node] if isinstance(target, SOp) else 3), 4)
-    layers, heads = as_int(layers, "layers", 1, 100), as_int(2 if heads is None else heads, "heads", 1, 256)
-    width = as_int(max(32 if size <= 16 else 64, 8 * heads) if width is None else width, "width", 2, limits.MODEL_WIDTH)
-    head_width = max(1, width // heads)
-    causal = target.whole if causal is None else as_flag(causal, "causal")
-    if target.whole and not causal:
-        raise RaspError("an automaton answers for each prefix, so its transformer is causal", hint="leave out causal=")
-    return {
-        "width": width,
-        "layers": [[heads, head_width, head_width, 2 * width]] * layers,
-        "causal": causal,
-        "normed": True,
-    }
+def _earlier(resume: Any, options: dict[str, Any]) -> Net | None:
+    if resume is None:
+        return None
+    net = read_net(resume) if isinstance(resume, str | os.PathLike) else as_net(resume, "resume=")
+    if TRAINABLE.get(net.arch) is not type(net) or "steps" not in net.record:
+        raise RaspError("resume= takes a net that train made", hint="leave it out to start from random weights")
+    layers, linear = net.shape.get("layers", ()), net.interface.readout.kind != "classes"
+    own = net.shape | {"arch": net.arch, "layers": len(layers), "heads": layers[0][0] if layers else None}
+    own |= {"output": "linear" if linear else "softmax", "vocab": list(net.vocab)}
+    for name, value in options.items():
+        value = list(value) if name == "vocab" and isinstance(value, str | tuple | range) else value
+        if value is not None and name != "supervise" and value != own.get(name):
+            message = f"the resumed net has {name}={own.get(name)}, and that cannot change"
+            raise RaspError(message, hint=f"leave out {name}=, or resume=")
+    return net
+
+
+def _supervision(target: Any, supervise: Any, task: Task) -> Supervision | None:
+    if supervise is None or supervise is False:
+        return None
+    program = target if supervise is True else supervise
+    if not isinstance(program, SOp) or task.arch != "transformer":
+        hint = 'write supervise=True for an s-op\'s own selectors, or supervise=program, with arch="transformer"'
+        raise RaspError(f"cannot supervise {task.arch} with the selectors of {describe(program)}", hint=hint)
+    return Supervision(program, task.vocab)
 
 
 def _device(name: Any) -> Any:

@@ -3,8 +3,8 @@ import torch
 from corpus import yardstick
 
 import rasplang as rl
-from rasplang.training import loop
-from rasplang.training.data import Data
+from rasplang.training.optimiser import Optimiser
+from rasplang.training.task import Task
 
 AUTOMATA = rl.loads('load "gates"; load "tomita";')
 
@@ -45,9 +45,11 @@ def test_a_seed_fixes_the_result_and_leaves_torchs_own_alone():
     assert torch.equal(before, torch.get_rng_state())
 
 
-@pytest.mark.parametrize(("target", "beyond"), [(rl.tokens, False), (AUTOMATA["XOR"], False), (AUTOMATA["XOR"], True)])
-def test_no_held_out_input_is_trained_on_even_as_a_prefix(target, beyond):
-    data = Data(target, ("0", "1"), 10, beyond, 0, "cpu")
+@pytest.mark.parametrize(
+    ("target", "arch"), [(rl.tokens, "gru"), (AUTOMATA["XOR"], "transformer"), (AUTOMATA["XOR"], "gru")]
+)
+def test_no_held_out_input_is_trained_on_even_as_a_prefix(target, arch):
+    data, _ = Task(target, arch, ("0", "1"), 10, None, None, 0, "cpu").prepare({"causal": True})
 
     def labelled(split):
         ends = split.scored.nonzero().tolist() if target.whole else enumerate(split.lengths.tolist())
@@ -63,14 +65,14 @@ def test_tiny_input_space_is_reported_as_seen():
 
 
 def test_interrupt_keeps_the_best_net_so_far(monkeypatch):
-    step = loop.Optimiser.step
+    step = Optimiser.step
 
     def interrupted(optimiser, *arguments):
         if optimiser._steps == 120:
             raise KeyboardInterrupt
         step(optimiser, *arguments)
 
-    monkeypatch.setattr(loop.Optimiser, "step", interrupted)
+    monkeypatch.setattr(Optimiser, "step", interrupted)
     net = rl.train(yardstick("hist"), vocab="abc", max_len=10)
     assert (net.record["steps"], net.record["stopped"][:11]) == (120, "interrupted")
     assert net.record["token_accuracy"] > 0.4
@@ -84,7 +86,7 @@ def test_interrupt_keeps_the_best_net_so_far(monkeypatch):
         (rl.tokens, {"layers": 0}, "layers must be"),
         (rl.tokens, {"width": 9000, "max_len": 2}, "parameters"),
         (rl.tokens, {"device": "abacus"}, "device"),
-        (AUTOMATA["OR"], {"heads": 2}, "a transformer's"),
+        (AUTOMATA["OR"], {"heads": 2}, "does not apply"),
         (rl.tokens_int, {"vocab": "ab"}, "cannot read the token"),
     ],
 )

@@ -1,0 +1,103 @@
+"""Inputs and their labels as arrays, from a model or from samples."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import chain
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rasplang.atoms import Atom, show, show_input
+from rasplang.automata.data import Samples
+from rasplang.errors import RaspError
+from rasplang.inputs import Inputs
+from rasplang.nets.base import Readout
+from rasplang.protocol import Model
+from rasplang.training.sampling import telling_inputs
+
+_MOST_CLASSES = 2_000
+_MOST_INT_CLASSES = 300
+
+
+class Pool(NamedTuple):
+    """`ids` and `scored` are [input, 1 + position], with BOS first. `answers` has one for each scored place."""
+
+    ids: Any
+    scored: Any
+    answers: list[Atom]
+
+
+def from_model(target: Model, inputs: Inputs, counts: list[int], prefixes: bool, rare: bool) -> Pool:
+    """About `counts[n - 1]` random and hard inputs of each length n. With `prefixes`, those have labels too.
+
+    `rare` adds accepted strings and near misses. With two states, the hard inputs are those already.
+    """
+    longest = len(counts)
+    arrays = [np.zeros((1, 0), np.int64)] * target.whole
+    arrays += [telling_inputs([target] * rare, inputs, *size) for size in enumerate(counts, 1)]
+    if target.whole:  # short inputs count as prefixes of long ones, so they need not repeat
+        arrays[1:] = [np.array(list({row.tobytes(): row for row in numbers}.values())) for numbers in arrays[1:]]
+    spelled = [tokens for numbers in arrays for tokens in inputs.spell(numbers)]
+    ids = np.vstack([np.pad(numbers + 1, ((0, 0), (1, longest - numbers.shape[1]))) for numbers in arrays])
+    lengths, positions = (ids > 0).sum(1)[:, None], np.arange(longest + 1)
+    if not target.whole:
+        rows = target.answers(spelled)
+        scored = (ids > 0) & np.array([row is not None for row in rows])[:, None]
+        answers = list(chain.from_iterable(filter(None, rows)))
+    else:
+        scored = positions <= lengths if prefixes else positions == lengths
+        answers = list(chain.from_iterable(target.prefix_answers(spelled))) if prefixes else target.answers(spelled)
+        if None in answers:
+            scored[scored] = [answer is not None for answer in answers]
+            answers = [answer for answer in answers if answer is not None]
+    if not answers:
+        target.batch(spelled[-1:])  # raises the reason why there is no value
+        raise RaspError("the target has no value on any input")
+    return Pool(ids, scored, answers)
+
+
+def from_samples(samples: Samples, vocab: Sequence[Atom], longest: int | None) -> Pool:
+    """Strings with an unknown label, or longer than `longest`, are left out. Labels that are all whole are ints."""
+    known = [(string, label) for string, label in zip(samples, samples.labels or ()) if label is not None]
+    known = [pair for pair in known if longest is None or len(pair[0]) <= longest]
+    if not known:
+        raise RaspError("these samples have no labels to train on", hint="samples(strings, labels) gives them some")
+    number = {str(token): at for at, token in enumerate(vocab, 1)}
+    lengths = np.array([len(string) for string, _ in known])[:, None]
+    ids, positions = np.zeros((len(known), lengths.max() + 1), np.int64), np.arange(lengths.max() + 1)
+    for row, (string, _) in zip(ids, known):
+        try:
+            row[1 : 1 + len(string)] = [number[str(token)] for token in string]
+        except KeyError as missing:
+            message = f"the sample {show_input(string)} has the token {show(missing.args[0])}, which vocab lacks"
+            raise RaspError(message, hint="leave out vocab=") from None
+    labels = [label for _, label in known]
+    if all(type(label) is float and label.is_integer() for label in labels):
+        labels = list(map(int, labels))
+    return Pool(ids, positions == lengths, labels)
+
+
+def readout_for(answers: list[Any]) -> Readout:
+    """Strings, bools and small sets of ints are classes. Other numbers are learnt by regression."""
+    distinct, kinds = sorted(set(answers), key=lambda answer: (type(answer) is str, answer)), set(map(type, answers))
+    if kinds == {bool}:
+        return Readout("classes", [False, True])
+    if str not in kinds and (float in kinds or len(distinct) > _MOST_INT_CLASSES):
+        if not all(abs(answer) < 1e30 for answer in distinct):
+            raise RaspError("the target gives numbers too large to learn", hint="train with a smaller max_len")
+        return Readout("float" if float in kinds else "int")
+    if len(distinct) > _MOST_CLASSES:
+        message = f"the target gives {len(distinct):,} different strings, and the limit is {_MOST_CLASSES:,}"
+        raise RaspError(message, hint="train with a smaller vocab or max_len")
+    return Readout("classes", distinct)
+
+
+def label_array(answers: list[Any], readout: Readout) -> Any:
+    """Class numbers, or the numbers themselves."""
+    number = {answer: at for at, answer in enumerate(readout.classes)}
+    try:
+        return np.array(list(map(number.__getitem__, answers))) if number else np.array(answers, np.float64)
+    except (KeyError, ValueError):
+        odd = next(answer for answer in answers if answer not in number and (number or type(answer) is str))
+        raise RaspError(f"the target gives {show(odd)}, which the net has no output for", hint="train anew") from None

@@ -1,0 +1,112 @@
+"""Levenberg-Marquardt, for nets of a few hundred weights at most.
+
+It fits a few short strings to high precision, and then adds the training strings on which the net is worst, until it is
+within `EXACT` of every validation label. That takes tens of steps where gradient descent takes thousands.
+"""
+
+from __future__ import annotations
+
+import copy
+import math
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn.functional import cross_entropy, one_hot
+from torch.nn.utils import parameters_to_vector, vector_to_parameters
+
+from rasplang.nets.base import Net
+from rasplang.training.data import Split
+from rasplang.training.fit import Fit
+from rasplang.training.scoring import marks
+
+EXACT = 5e-4
+MOST_WEIGHTS = 400
+
+_FIRST_STRINGS, _ADDED, _ROUNDS = 16, 4, 12
+_MOST_STEPS, _WINDOW, _LEAST_FALL = 150, 10, 0.2  # a start is stuck if its log loss falls less than that in a window
+
+
+def solve(fit: Fit, net: Net) -> str | None:
+    precise: Any = _started(copy.deepcopy(net).double())
+    precise.fused, pool = False, fit.data.training
+    rows = _short_rows(pool, net)
+    goal = 1e-2 if fit.data.readout.kind == "classes" else 1e-4
+    for _ in range(_ROUNDS):
+        loss, reached = _converge(fit, precise, _each_prefix_once(pool.take(rows)), goal)
+        net.load_state_dict(precise.state_dict())
+        if fit.check(net, loss).error < EXACT:
+            return f"within {EXACT:g} of all validation labels"
+        if not reached:
+            break
+        errors, worst = marks(net, pool, fit.data).error.topk(min(_ADDED, len(pool.ids)))
+        if errors[0] < EXACT / 2:
+            goal /= 10
+        rows = torch.cat([rows, worst[errors >= EXACT / 2]])
+    return None
+
+
+@torch.no_grad()
+def _started(net: Any) -> Net:
+    """A narrow net is easily dead from the start: every ReLU off, or LayerNorm in two dimensions stuck at a sign."""
+    if net.arch == "srnn":
+        net.initial.abs_()
+        net.cell.weight_ih_l0.abs_()
+    if net.arch == "transformer" and net.width == 2:
+        for weights in (net.token_embedding, *(x for layer in net.layers for x in (layer.output, layer.contract))):
+            weights.mul_(0.003)
+    return net
+
+
+def _short_rows(pool: Split, net: Net) -> Tensor:
+    """The pool is in order of length. Where prefixes have labels, strings of one length stand for all shorter ones."""
+    if int(pool.scored.sum(1).max()) == 1:
+        return torch.arange(min(max(_FIRST_STRINGS - 1, 1 + len(net.vocab)), len(pool.ids)), device=pool.ids.device)
+    length = max(2, int(math.log(_FIRST_STRINGS + 0.5, max(2, len(net.vocab)))))
+    return (pool.lengths <= length).nonzero()[-max(_FIRST_STRINGS, len(net.vocab) ** 2) :, 0]
+
+
+def _each_prefix_once(batch: Split) -> Split:
+    first: dict[tuple[int, ...], tuple[int, int]] = {}
+    ids = batch.ids.tolist()
+    for row, end in batch.scored.nonzero().tolist():
+        first.setdefault(tuple(ids[row][: end + 1]), (row, end))
+    scored = torch.zeros_like(batch.scored)
+    scored[tuple(map(list, zip(*first.values())))] = True
+    return batch._replace(scored=scored)
+
+
+def _residuals(net: Net, batch: Split) -> Tensor:
+    """Numbers whose squares add up to twice the cross-entropy, or to the squared error."""
+    outputs, labels, readout = net.outputs(batch.ids)[batch.scored], batch.labels[batch.scored], net.interface.readout
+    if readout.kind == "classes":
+        return (2 * cross_entropy(outputs, labels, reduction="none") + 1e-18).sqrt()
+    return (outputs - (one_hot(labels, readout.width) if readout.kind == "linear" else labels[:, None])).flatten()
+
+
+def _converge(fit: Fit, net: Net, batch: Split, goal: float) -> tuple[float, bool]:
+    """The mean loss, and whether every residual is within `goal`."""
+    weights, damping, logs = list(net.parameters()), 1.0, []
+    residuals = _residuals(net, batch)
+    each = torch.eye(len(residuals), dtype=residuals.dtype, device=residuals.device)
+    while True:
+        now = residuals.detach()
+        loss = float(now.square().mean().nan_to_num(1e30, 1e30))
+        logs.append(math.log(loss + 1e-300))
+        stuck = len(logs) > _WINDOW and logs[-1 - _WINDOW] - logs[-1] < _LEAST_FALL
+        if (reached := bool(now.abs().max() < goal)) or stuck or len(logs) > _MOST_STEPS or fit.steps >= fit.last_step:
+            return loss, reached
+        fit.steps += 1
+        parts = torch.autograd.grad(residuals, weights, each, is_grads_batched=True, allow_unused=True)
+        columns = [each.new_zeros(len(now), w.numel()) if x is None else x.flatten(1) for x, w in zip(parts, weights)]
+        left, sizes, right = torch.linalg.svd(torch.cat(columns, 1).nan_to_num(0, 0, 0), full_matrices=False)
+        place, along = parameters_to_vector(weights).detach(), sizes * (now @ left)
+        while True:
+            vector_to_parameters(place - (along / (sizes**2 + damping)) @ right, weights)
+            residuals = _residuals(net, batch)
+            if residuals.detach().square().mean() < loss:
+                break
+            if (damping := 4 * damping) > 1e8:
+                vector_to_parameters(place, weights)
+                return loss, False
+        damping /= 5
