@@ -7,9 +7,16 @@ from importlib.util import find_spec
 from typing import Any
 
 from rasplang.registry import BUILTINS, PYTHON_ONLY, resolve
+from rasplang.version import __version__ as __version__
 
-__version__ = "0.1.0"
 __all__ = [*BUILTINS, *PYTHON_ONLY]
+
+
+def load_ipython_extension(shell: Any) -> None:
+    """What `%load_ext rasplang` calls."""
+    from rasplang.repl.notebook import Notebook
+
+    Notebook().join(shell)
 
 
 def __getattr__(name: str) -> Any:

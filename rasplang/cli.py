@@ -43,6 +43,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def command() -> int:
     """`main` for a whole process, which need not collect garbage while it imports or as it exits."""
     gc.set_threshold(200_000)
+    # By default OpenBLAS's idle threads spin for a while after NumPy loads, which makes the start a third slower.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:  # the caller closed it
             setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115

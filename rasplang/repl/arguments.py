@@ -28,6 +28,18 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "layers": _whole("the number of layers"),
     "heads": _whole("the attention heads in a layer"),
     "width": _whole("the size of the hidden state"),
+    "pool": {"metavar": "NAME", "help": "how positions become one answer: sum, max, product or cls"},
+    "positions": {"metavar": "NAME", "help": "a transformer's position embedding: learnt, sinusoid or none"},
+    "bos": {"action": BooleanOptionalAction, "help": "give a transformer a first token of its own, or none"},
+    "output": {"metavar": "NAME", "help": "the last layer: softmax or linear"},
+    "supervise": {"action": BooleanOptionalAction, "help": "pull the heads towards the s-op's own selectors"},
+    "supervisor": {
+        "metavar": "FILE",
+        "help": "pull the heads towards the selectors of another s-op, as FILE.rasp:NAME",
+    },
+    "count": _whole("about how many inputs to label"),
+    "save": {"metavar": "FILE", "help": "a .safetensors file to keep up to date while training"},
+    "resume": {"metavar": "FILE", "help": "a saved net to go on from"},
     "steps": _whole("the most steps of training"),
     "batch_size": _whole("the inputs in a step"),
     "rate": {"type": float, "metavar": "X", "help": "the learning rate"},
@@ -43,8 +55,9 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "json": {"action": "store_true", "help": "print JSON"},
     "to": {"metavar": "PATH", "help": "where to write the result"},
 }
-_FLAGS = {"to": ["-o", "--output"], "examples": ["--example"]}
-_TRAINING = "vocab max_len arch layers heads width causal steps batch_size rate seed device"
+_FLAGS = {"to": ["-o", "--output"], "output": ["--readout"], "examples": ["--example"]}
+_SHAPE = "arch layers heads width causal pool positions bos output"
+_TRAINING = f"vocab max_len {_SHAPE} supervise count steps batch_size rate seed device"
 
 
 class Verb(NamedTuple):
@@ -59,7 +72,7 @@ class Verb(NamedTuple):
 VERBS = {
     "run": Verb("run a file, or its s-ops on inputs", 1, "", "sop input inputs words json"),
     "compile": Verb("make exact weights", 1, "vocab max_len causal keep arch", "sop words json to"),
-    "train": Verb("fit a net", 1, _TRAINING, "sop words json to"),
+    "train": Verb("fit a net", 1, f"{_TRAINING} save resume", "supervisor sop words json to"),
     "sweep": Verb("train a grid of nets", "+", f"{_TRAINING} workers scheduler to", "sop words json"),
     "extract": Verb(
         "learn the DFA that a model behaves like",
@@ -112,8 +125,6 @@ def _as_axis(name: str, settings: dict[str, Any]) -> dict[str, Any]:
         return {"action": "append"}
     if settings.get("action") is BooleanOptionalAction:
         return {"action": "extend", "type": partial(_values, _yes_or_no), "metavar": "yes,no"}
-    if "action" in settings:
-        return {}
     kind = settings.get("type", str)
     return {"action": "extend", "type": partial(_values, kind), "metavar": f"{settings['metavar']},..."}
 

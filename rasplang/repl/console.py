@@ -19,7 +19,7 @@ class Console(Script):
     def __init__(self) -> None:
         super().__init__()
         self.failed = False
-        self._line = 1
+        self.origin, self.line = "<console>", 1
 
     def computed(self, name: str | None, value: Any) -> None:
         if name is None:
@@ -42,8 +42,8 @@ class Console(Script):
 
     def enter(self, text: str) -> bool:
         """Run what was typed. Gives False to leave."""
-        source = Source("<console>", text, self._line)
-        self._line += text.count("\n") + 1
+        source = Source(self.origin, text, self.line)
+        self.line += text.count("\n") + 1
         try:
             if (topic := self.topic(text)) is None:
                 return self.interpreter.run(source)

@@ -29,7 +29,7 @@ def named(name: str, value: Any, settings: Settings | None) -> str:
         return f"{heading}\n \t Example:{_example(name, value, settings.example[kind], settings.full_display)}"
     if isinstance(value, Function):
         source = value.definition.span.source.name
-        return f"     {'console' if source == '<console>' else Path(source).stem} function: {value.signature}"
+        return f"     {Path(source).stem.strip('<>')} function: {value.signature}"
     if isinstance(value, list | dict):
         kind, entries = type(value).__name__, value.values() if isinstance(value, dict) else value
         if not name or all(map(is_atom, entries)):

@@ -54,6 +54,8 @@ def compile(options: Namespace) -> None:
 
 
 def train(options: Namespace) -> None:
+    if options.supervisor is not None:
+        options.supervise = targets([options.supervisor], None)[0][1]
     net = _call(options, _NETS)
     _finish(net, net.record, options)
 

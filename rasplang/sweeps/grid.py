@@ -1,0 +1,124 @@
+"""From tasks and lists of options to the runs of a sweep."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+from inspect import signature
+from itertools import product
+from math import prod
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import cloudpickle
+
+from rasplang.atoms import as_choice, as_vocab, describe, is_atom, plain
+from rasplang.errors import RaspError, did_you_mean
+from rasplang.nets.architectures import TRAINABLE
+from rasplang.sops.handles import SOp
+from rasplang.sweeps.identity import digest, fingerprint
+from rasplang.training.shapes import _TAKES
+from rasplang.training.task import as_target
+from rasplang.training.train import train
+
+MOST_RUNS = 10_000
+_OPTIONS = [name for name in list(signature(train).parameters)[1:] if name not in ("save", "resume")]
+
+
+class Run(NamedTuple):
+    """One call of `train`. `name` stands for all that decides its result, and so names its files.
+
+    `options` are plain data, to show. `target` and `keywords` are pickled, for a worker.
+    """
+
+    name: str
+    task: str
+    options: dict[str, Any]
+    target: bytes
+    keywords: bytes
+
+
+def runs_of(tasks: Any, options: dict[str, Any]) -> list[Run]:
+    named, axes = _named(tasks), _axes(options)
+    if (count := len(named) * prod(map(len, axes.values()))) > MOST_RUNS:
+        raise RaspError(f"this grid has {count:,} runs, and the limit is {MOST_RUNS:,}", hint="split it, or thin it")
+    runs: dict[str, Run] = {}
+    for task, given in named.items():
+        target = as_target(given, None)[0] if isinstance(given, str | os.PathLike) else given
+        packed = _pickled(target, task)
+        marks = {repr(vocab): fingerprint(*as_target(target, vocab)) for vocab in axes.get("vocab", [None])}
+        for point in _points(axes):
+            shown = {name: (x.name or "an s-op") if isinstance(x, SOp) else x for name, x in point.items()}
+            programs = [fingerprint(*as_target(x, point.get("vocab"))) for x in point.values() if isinstance(x, SOp)]
+            mark = digest(task, marks[repr(point.get("vocab"))], shown, programs)
+            name = f"{re.sub(r'[^A-Za-z0-9_]+', '_', task)[:40]}-{mark[:16]}"
+            runs[name] = Run(name, task, shown, packed, _pickled(point, task))
+    return list(runs.values())
+
+
+def _named(tasks: Any) -> dict[str, Any]:
+    if isinstance(tasks, Mapping):
+        pairs = list(tasks.items())
+    else:
+        listed = tasks if isinstance(tasks, list | tuple) else [tasks]
+        pairs = [(_name(task) or f"task{number}", task) for number, task in enumerate(listed, 1)]
+    hint = 'give a list of tasks, or name them in a dict: {"first": a, "second": b}'
+    if not pairs:
+        raise RaspError("a sweep needs at least one task", hint=hint)
+    named: dict[str, Any] = {}
+    for name, task in pairs:
+        if not isinstance(name, str) or not name.isprintable() or not name:
+            raise RaspError(f"a task's name must be printable text, but got {describe(name)}", hint=hint)
+        if named.setdefault(name, task) is not task:
+            raise RaspError(f"two tasks are named `{name}`", hint=hint)
+    return named
+
+
+def _name(task: Any) -> str | None:
+    if isinstance(task, str | os.PathLike):
+        return Path(task).stem
+    return getattr(task, "name", None) or getattr(task, "__name__", "").replace("<lambda>", "")
+
+
+def _axes(options: dict[str, Any]) -> dict[str, list[Any]]:
+    """The values of each option, in the order of `train`'s parameters but with the seed last."""
+    for name in options.keys() - _OPTIONS:
+        hint = did_you_mean(name, _OPTIONS) or f"it varies {', '.join(_OPTIONS)}"
+        raise RaspError(f"sweep has no option `{name}`", hint=hint)
+    axes = {name: _values(name, options[name]) for name in _OPTIONS if options.get(name) is not None}
+    seeds = axes.pop("seed", [0])
+    return axes | {"seed": seeds}
+
+
+def _values(name: str, given: Any) -> list[Any]:
+    given = plain(given)
+    several = isinstance(given, list | tuple | range)
+    if several and (not given or given[MOST_RUNS:]):
+        raise RaspError(f"{name} must have from 1 to {MOST_RUNS:,} values")
+    if name == "vocab":  # a list of tokens is one vocabulary
+        several = several and any(isinstance(part, list | tuple | range) for part in given)
+        return [list(as_vocab(vocab)) for vocab in (given if several else [given])]
+    values = [plain(value) for value in (given if several else [given])]
+    for value in values:
+        if not (value is None or is_atom(value) or (name == "supervise" and isinstance(value, SOp))):
+            raise RaspError(f"{name} takes a value or a list of values, but one is {describe(value)}")
+    return [value and as_choice(value, name, TRAINABLE) for value in values] if name == "arch" else values
+
+
+def _points(axes: dict[str, list[Any]]) -> Iterator[dict[str, Any]]:
+    """An option that only some of the grid's architectures take is left out for the others."""
+    takes = {arch: set(_TAKES.get(arch, "").split()) for arch in axes.get("arch", ()) if arch}
+    special = set().union(*takes.values())
+    for values in product(*axes.values()):
+        point = dict(zip(axes, values))
+        unused = special - takes.get(point.get("arch"), special)
+        yield {name: value for name, value in point.items() if value is not None and name not in unused}
+
+
+def _pickled(value: Any, task: str) -> bytes:
+    try:
+        return cloudpickle.dumps(value)
+    except Exception as error:  # pickling runs the code of whatever a user's function refers to
+        hint = "a function in a task must not refer to an open file, a lock or the like"
+        raise RaspError(f"`{task}` cannot be sent to a worker: {error}", hint=hint) from error
