@@ -2,6 +2,10 @@
 
 import re
 import runpy
+import shlex
+import shutil
+import subprocess
+import sys
 from pathlib import Path
 from textwrap import dedent
 
@@ -9,11 +13,14 @@ import pytest
 
 import rasplang as rl
 from rasplang import limits
+from rasplang.cli import main
 from rasplang.errors import Source
+from rasplang.repl.console import Console
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 FENCE = re.compile(r"^ *```(\w*)\n(.*?)^ *```$", re.MULTILINE | re.DOTALL)
+COMMAND = re.compile(r"((printf|echo) .*\| )?rasp\b")
 
 
 def text_of(page):
@@ -54,6 +61,34 @@ def test_python_blocks_run(page):
     for line, code in blocks(page, "python"):
         exec(compile("\n" * (line - 1) + code, str(page), "exec"), names)
     assert names.get("rl") is rl, "a page's examples import rasplang as rl"
+
+
+def commands(page):
+    """The lines of the shell blocks that call only `rasp`. Others install things, or start a cluster."""
+    lines = [code.replace("\\\n", " ").splitlines() for _, code in blocks(page, "sh")]
+    lines = [[line for line in block if line.strip() and not line.startswith("#")] for block in lines]
+    return [line for block in lines if all(map(COMMAND.match, block)) for line in block]
+
+
+@pytest.mark.parametrize("page", list(filter(commands, PAGES)), ids=lambda page: page.name)
+def test_commands_run(page):
+    """In a copy of the checkout's programs. A command whose comment says that it fails must give status 1."""
+    for folder in ("stdlib", "examples"):
+        shutil.copytree(ROOT / folder, folder)
+    for line in commands(page):
+        words = shlex.split(line, comments=True)
+        if words[1:] and words[0] == "rasp" and set(words).isdisjoint("|<>"):
+            status = main(words[1:])
+        else:
+            shell = ["sh", "-c", f'rasp() {{ "$0" -m rasplang "$@"; }}; {line}', sys.executable]
+            status = subprocess.run(shell, stdin=subprocess.DEVNULL).returncode
+        assert status == ("# fails" in line), line
+
+
+def test_the_repl_shows_what_its_page_does(capsys):
+    lines = blocks(ROOT / "docs" / "repl.md", "text")[0][1].splitlines()
+    Console().feed(line[3:] for line in lines if line.startswith(">> "))
+    assert capsys.readouterr().out.split() == " ".join(line for line in lines if not line.startswith(">> ")).split()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -1,8 +1,10 @@
 """The magic, in a real IPython shell."""
 
 import os
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from IPython.core.interactiveshell import InteractiveShell
@@ -47,6 +49,13 @@ def test_pictures_and_automata_show_inline(shell):
     with capture_output() as captured:
         shell.run_cell('%%rasp\ndraw(tokens == "l");\nregex("ab*");').raise_error()
     assert ["<svg" in str(output.data) for output in captured.outputs] == [True, True]
+
+
+def test_the_manuals_cells_run(shell):
+    page = (Path(__file__).parents[2] / "docs" / "python.md").read_text(encoding="utf-8")
+    for cell in re.findall(r"```ipython\n(.*?)```", page, re.DOTALL):
+        shell.run_cell(cell).raise_error()
+    assert isinstance(shell.user_ns["hist"], rl.SOp)
 
 
 def test_the_ipython_command(tmp_path):
