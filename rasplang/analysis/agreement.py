@@ -41,16 +41,16 @@ def agreements(models: dict[str, Model], trials: Trials, count: int) -> list[Agr
     found = []
     for left, right in combinations(models, 2):
         pair = models[left], models[right]
-        same = partial(_same, max(getattr(model, "record", {}).get("tolerance", 0) for model in pair))
+        alike = partial(same, max(getattr(model, "record", {}).get("tolerance", 0) for model in pair))
         cases = list(zip(inputs, answers[left], answers[right]))
         valued = [(a, b) for _, a, b in cases[: len(random)] if a is not None and b is not None]
         if not valued:
             for model in pair:
                 model.batch(inputs[:1])  # raises the reason why there is no value
-        share = sum(same(a, b) for a, b in valued) / max(1, len(valued))
-        positions = None if trials.whole else [same(x, y) for a, b in valued for x, y in zip(a, b)]
-        wrong = [tokens for tokens, a, b in cases if not same(a, b)]
-        tokens, proved = _shortest(pair, trials, wrong, same)
+        share = sum(alike(a, b) for a, b in valued) / max(1, len(valued))
+        positions = None if trials.whole else [alike(x, y) for a, b in valued for x, y in zip(a, b)]
+        wrong = [tokens for tokens, a, b in cases if not alike(a, b)]
+        tokens, proved = _shortest(pair, trials, wrong, alike)
         outputs = [] if tokens is None else [trials.answers(model, [tokens])[0] for model in pair]
         proved = tokens is not None and (proved or len(tokens) <= complete_to + 1)
         positions_share = sum(positions) / len(positions) if positions else None
@@ -58,23 +58,23 @@ def agreements(models: dict[str, Model], trials: Trials, count: int) -> list[Agr
     return found
 
 
-def _shortest(pair: tuple[Model, Model], trials: Trials, wrong: list[Tokens], same: Any) -> tuple[Tokens | None, bool]:
+def _shortest(pair: tuple[Model, Model], trials: Trials, wrong: list[Tokens], alike: Any) -> tuple[Tokens | None, bool]:
     """Two DFAs or NFAs are compared exactly, at any length."""
     if all(isinstance(model, Automaton) and model.kind != "wfsa" for model in pair):
         return counterexample(*pair), True
 
     def differs(inputs: list[Tokens]) -> list[bool]:
-        return [not same(a, b) for a, b in zip(*(trials.answers(model, inputs) for model in pair))]
+        return [not alike(a, b) for a, b in zip(*(trials.answers(model, inputs) for model in pair))]
 
     return trials.shrink(min(wrong, key=len), differs) if wrong else None, False
 
 
-def _same(tolerance: float, left: Any, right: Any) -> bool:
+def same(tolerance: float, left: Any, right: Any) -> bool:
     """A score beside a verdict accepts above 0.5. An input without a value is no disagreement."""
     if left is None or right is None or agree(left, right):
         return True
     if isinstance(left, list):
-        return all(map(partial(_same, tolerance), left, right))
+        return all(map(partial(same, tolerance), left, right))
     kinds = {type(left), type(right)}
     if kinds == {bool, float}:
         return (left > 0.5) == (right > 0.5)

@@ -1,8 +1,8 @@
-"""Which head of a transformer attends most like each selector of a program."""
+"""How much each head of a transformer attends like each selector of a program."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import groupby
@@ -11,15 +11,11 @@ from typing import Any
 import numpy as np
 
 from rasplang.atoms import Tokens
-from rasplang.graph.layers import layers_of, selector_of
 from rasplang.protocol import Model
-from rasplang.sops.handles import Selector, SOp
-from rasplang.sops.origins import Origins
+from rasplang.sops.attention import Wanted, wanted_by
+from rasplang.sops.handles import SOp
 
-Tables = Callable[[Sequence[Tokens]], list[Any]]
-"""Gives a selector's table [query, key] for each of several inputs of one length; None where it has no value."""
-
-_MOST_SELECTORS = 40
+_MOST_SELECTORS, _CELLS = 40, 2**24
 
 
 @dataclass(frozen=True)
@@ -40,57 +36,70 @@ class HeadMatch:
     on_bos: float
 
 
-def selectors_of(models: Sequence[Model]) -> dict[str, Tables]:
+def selectors_of(models: Sequence[Model]) -> dict[str, Wanted]:
     """The selectors of the programs among the models, or behind them. A compiled model alone stands for its own."""
-    found: dict[Any, tuple[str, Tables]] = {}
-    for sop in [x for model in models for x in (model, model.source) if isinstance(x, SOp)]:
-        origins = Origins(sop)
-        for node in layers_of(sop.node):
-            if (selector := selector_of(node)) is not None:
-                found.setdefault(selector, (origins.label(selector), Selector(selector).tables))
+    sops = [x for model in models for x in (model, model.source) if isinstance(x, SOp)]
+    found = list({wanted.key: wanted for sop in reversed(sops) for wanted in wanted_by(sop)}.values())
     for model in models if not found else ():
-        for part in getattr(getattr(model, "circuit", None), "components", ()):
-            if part.kind == "head":
-                found.setdefault(part.name, (part.selector, partial(_attended, model, part.layer, part.head)))
-    named: dict[str, Tables] = {}
-    for label, tables in list(found.values())[:_MOST_SELECTORS]:
-        named[label if label not in named else f"{label} #{len(named) + 1}"] = tables
+        parts = [x for x in getattr(getattr(model, "circuit", None), "components", ()) if x.kind == "head"]
+        found = found or [Wanted(x.name, x.selector, x.layer, True, partial(_attended, model, x)) for x in parts]
+    named: dict[str, Wanted] = {}
+    for wanted in found[:_MOST_SELECTORS]:
+        named[wanted.label if wanted.label not in named else f"{wanted.label} #{len(named) + 1}"] = wanted
     return named
 
 
-def best_heads(selectors: dict[str, Tables], name: str, net: Any, inputs: Sequence[Tokens]) -> list[HeadMatch]:
+def _attended(net: Any, part: Any, inputs: Sequence[Tokens]) -> list[Any]:
+    return list(net.patterns(inputs)[part.layer][:, part.head, 1:, 1:] > 1e-9)
+
+
+def by_length(inputs: Sequence[Tokens], heads: int) -> list[list[Tokens]]:
+    """Batches of one length each, cut down until all their attention fits in memory. `inputs` are in order."""
+    batches = [list(group) for _, group in groupby(inputs, len)]
+    longest = len(batches[-1][0]) + 1
+    batches = batches[::-1][:: 1 + len(batches) * heads * longest**2 // _CELLS][::-1]
+    return [batch[: max(1, _CELLS // (len(batches) * max(1, heads) * longest**2))] for batch in batches]
+
+
+class Rows:
+    """Every query row of some inputs: `weights` is [head, row, key], and `visible` says which keys a row can see."""
+
+    def __init__(self, net: Any, batches: list[list[Tokens]]) -> None:
+        self.heads = [(layer, head) for layer, count in enumerate(net.head_counts) for head in range(count)]
+        self._batches, self._size = batches, len(batches[-1][0])
+        patterns = [np.concatenate(net.patterns(batch), 1).swapaxes(0, 1)[:, :, 1:] for batch in batches]
+        self.on_bos = np.concatenate([x[..., 0].reshape(len(x), -1) for x in patterns], 1)
+        self.weights = self._joined([x[..., 1:] for x in patterns])
+        squares = [np.ones((len(batch), len(batch[0]), len(batch[0])), bool) for batch in batches]
+        self.visible = self._joined([np.tril(x) if net.causal else x for x in squares])
+
+    def selected(self, wanted: Wanted) -> Any:
+        return self._joined([wanted.selected(batch)[:, 1:, 1:] for batch in self._batches])
+
+    def _joined(self, arrays: list[Any]) -> Any:
+        rows = [x.reshape(*x.shape[:-3], -1, x.shape[-1]) for x in arrays]
+        return np.concatenate([np.pad(x, [(0, 0)] * (x.ndim - 1) + [(0, self._size - x.shape[-1])]) for x in rows], -2)
+
+
+def overlap(weights: Any, selected: Any) -> Any:
+    """The mean, over the rows that select something, of what the weights and the evenly spread selector share."""
+    live = selected.any(-1)
+    weights, ideal = weights[..., live, :], selected[live] / selected[live].sum(-1, keepdims=True, dtype=np.float32)
+    return np.minimum(weights / np.maximum(weights.sum(-1, keepdims=True), 1e-30), ideal).sum(-1).mean(-1, dtype=float)
+
+
+def best_heads(selectors: dict[str, Wanted], name: str, net: Any, inputs: Sequence[Tokens]) -> list[HeadMatch]:
     """`inputs` are in order of length."""
-    heads = [(number, head) for number, layer in enumerate(net.layers) for head in range(layer.shape.heads)]
-    sums = {label: np.zeros((5, len(heads))) for label in selectors if heads}
-    for length, group in groupby(inputs, len) if sums else ():
-        batch = list(group)[: max(1, 2**22 // (len(heads) * length * length))]
-        weights = np.concatenate(
-            [x.numpy(force=True) for x in net.recorded(net.encode(batch), "attention").values()], 1
-        )
-        weights = weights[:, :, 1:, 1:].transpose(1, 0, 2, 3).astype(np.float64)
-        visible = np.tri(length) if net.causal else np.ones((length, length))
-        for label, tables in selectors.items():
-            selected = np.array([np.zeros((length, length)) if x is None else x for x in tables(batch)], np.float64)
-            live = selected.any(-1)
-            sums[label] += _shares(weights[:, live], selected[live], np.broadcast_to(visible, selected.shape)[live])
-    matches = []
-    for label, (rows, on_tokens, on_selector, uniform, overlap) in sums.items():
-        if rows[0]:
-            at = int((overlap + 1e-6 * on_selector).argmax())
-            shares = on_selector[at] / max(on_tokens[at], 1e-30), uniform[at] / rows[at], overlap[at] / rows[at]
-            matches.append(
-                HeadMatch(label, name, *heads[at], *map(float, (*shares, abs(1 - on_tokens[at] / rows[at]))))
-            )
+    if not selectors or not any(net.head_counts):
+        return []
+    rows, matches = Rows(net, by_length(inputs, sum(net.head_counts))), []
+    for label, wanted in selectors.items():
+        selected = rows.selected(wanted)
+        if (live := selected.any(-1)).any():
+            weights, shared = rows.weights[:, live], overlap(rows.weights, selected)
+            inside = (weights * selected[live]).sum((1, 2), float) / np.maximum(weights.sum((1, 2), float), 1e-30)
+            at = int((shared + 1e-6 * inside).argmax())
+            uniform = ((selected & rows.visible)[live].sum(-1) / rows.visible[live].sum(-1)).mean()
+            shares = inside[at], uniform, shared[at], rows.on_bos[at, live].mean()
+            matches.append(HeadMatch(label, name, *rows.heads[at], *map(float, shares)))
     return matches
-
-
-def _shares(weights: Any, selected: Any, visible: Any) -> Any:
-    """Sums over rows, for each head. `weights` is [head, row, key]."""
-    on_tokens, ideal = weights.sum(-1), selected / selected.sum(-1, keepdims=True)
-    overlap = np.minimum(weights / np.maximum(on_tokens, 1e-30)[..., None], ideal).sum((1, 2))
-    uniform = ((selected * visible).sum(-1) / visible.sum(-1)).sum()
-    return np.broadcast_arrays(len(selected), on_tokens.sum(1), (weights * selected).sum((1, 2)), uniform, overlap)
-
-
-def _attended(net: Any, layer: int, head: int, inputs: Sequence[Tokens]) -> list[Any]:
-    return list(net.recorded(net.encode(inputs), "attention")[layer][:, head, 1:, 1:].numpy(force=True) > 1e-9)

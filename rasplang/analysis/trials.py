@@ -9,7 +9,7 @@ from rasplang import limits
 from rasplang.atoms import Atom, Tokens, as_int, as_vocab, show
 from rasplang.errors import RaspError
 from rasplang.inputs import Inputs
-from rasplang.protocol import Model
+from rasplang.protocol import Model, as_model
 from rasplang.training.sampling import telling_inputs
 
 DEFAULT_LENGTH = 24
@@ -21,16 +21,25 @@ class Trials:
     def __init__(self, models: Sequence[Model], vocab: Any, max_len: Any, seed: Any) -> None:
         self.models = models
         self.whole = any(model.whole for model in models)
-        self.shortest = 0 if all(model.whole for model in models) else 1
+        self.shortest = 0 if all(model.whole and getattr(model, "reads_empty", True) for model in models) else 1
         self.vocab = _shared_vocab(models) if vocab is None else as_vocab(vocab)
         limit = min((model.max_len for model in models if model.max_len is not None), default=None)
-        longest = (limit or DEFAULT_LENGTH) if max_len is None else max_len
+        own = [model.max_len for model in models if model.max_len and getattr(model, "arch", None) != "adapted"]
+        longest = min(*own or [DEFAULT_LENGTH], limit or 2**62) if max_len is None else max_len
         self.max_len = as_int(longest, "max_len", 1, limit or limits.CHECKED_LENGTH)
         self.inputs = Inputs(self.vocab, as_int(seed, "seed", 0))
 
     def answers(self, model: Model, inputs: Sequence[Tokens]) -> list[Any]:
         answers = model.answers(inputs)
         return [row and row[-1] for row in answers] if self.whole and not model.whole else answers
+
+    def valued(self, model: Model, inputs: Sequence[Tokens]) -> tuple[list[Tokens], list[Any]]:
+        """The inputs on which the model has a value, and those values."""
+        pairs = [pair for pair in zip(inputs, self.answers(model, inputs)) if pair[1] is not None]
+        if not pairs:
+            model.batch(inputs[-1:])  # raises the reason why there is no value
+            raise RaspError(f"{name_of(model)} has no value on any input that was tried")
+        return [tokens for tokens, _ in pairs], [answer for _, answer in pairs]
 
     def complete(self, budget: int) -> tuple[int, Iterator[list[Tokens]]]:
         """The greatest length up to which all inputs fit the budget, and those inputs, shortest first."""
@@ -62,6 +71,28 @@ class Trials:
             shorter = [cut for cut, still in zip(cuts, differs(cuts)) if still]
             tokens, size = (shorter[0], min(size, len(shorter[0]))) if shorter else (tokens, size // 2)
         return tokens
+
+
+def reference_of(model: Model, reference: Any, role: str) -> Model:
+    """By default, what the model was made from."""
+    if reference is None and model.source is None:
+        raise RaspError(f"{role} needs a reference to check against", hint=f"write {role}(model, reference)")
+    return as_model(model.source if reference is None else reference, "the reference", model.vocab)
+
+
+def name_of(model: Any) -> str:
+    if model.name is not None or not hasattr(model, "record"):
+        return model.name or getattr(model, "kind", None) or "program"
+    if getattr(model, "circuit", None) is not None:
+        return "ablated" if "ablated" in model.record else "compiled"
+    return "trained" if model.record and model.arch == "transformer" else model.arch
+
+
+def named(models: Sequence[Model]) -> dict[str, Any]:
+    found: dict[str, Model] = {}
+    for model in models:
+        found[name if (name := name_of(model)) not in found else f"{name} #{len(found) + 1}"] = model
+    return found
 
 
 def _shared_vocab(models: Sequence[Model]) -> tuple[Atom, ...]:

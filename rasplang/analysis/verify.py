@@ -7,9 +7,9 @@ from itertools import chain
 from typing import Any
 
 from rasplang import progress
-from rasplang.analysis.trials import Trials
+from rasplang.analysis.trials import Trials, reference_of
 from rasplang.atoms import Tokens, as_int, show, show_input
-from rasplang.errors import RaspError, printable
+from rasplang.errors import printable
 from rasplang.protocol import agree, as_model
 
 _WORK = 4e9  # multiplications in the default budget's forward passes, roughly
@@ -62,9 +62,7 @@ def verify(
     tries all short ones, random ones, and the hard ones: full length, constant, one exception, sorted, two runs.
     """
     model = as_model(model, "what is verified")
-    if reference is None and model.source is None:
-        raise RaspError("verify needs a reference to check against", hint="write verify(model, sop)")
-    reference = as_model(model.source if reference is None else reference, "the reference")
+    reference = reference_of(model, reference, "verify")
     trials = Trials([model, reference], vocab, max_len, seed)
     if budget is None:
         work = max(getattr(x, "size", 0) + 20 * trials.max_len for x in (model, reference)) * trials.max_len

@@ -12,7 +12,7 @@ from rasplang.atoms import Tokens, as_tokens
 from rasplang.nets.base import Net, Tap
 
 Patches = Mapping[tuple[int, int], Any]
-"""An array [input, query, key], BOS included, to stand in for the attention of each (layer, head)."""
+"""An array [input, query, key], BOS included, to stand in for the attention of each (layer, head). NaN keeps it."""
 
 
 class Attending(Net):
@@ -63,7 +63,8 @@ def patching(patches: Patches) -> Tap:
         for (layer, head), pattern in patches.items():
             if (kind, number) == ("attention", layer):
                 value = value.clone()
-                value[:, head] = torch.as_tensor(pattern).to(value)
+                given = torch.as_tensor(pattern).to(value)
+                value[:, head] = given.where(~given.isnan(), value[:, head])
         return value
 
     return tap

@@ -27,7 +27,7 @@ def to_transformer_lens(model: Any) -> Any:
         from transformer_lens.config import TransformerBridgeConfig
         from transformer_lens.model_bridge import TransformerBridge
     except ImportError:
-        raise RaspError("this needs TransformerLens 4", hint="pip install 'rasplang[lens]'") from None
+        raise RaspError("this needs TransformerLens 4", hint="pip install transformer-lens") from None
 
     shapes = [layer.shape for layer in model.layers]
     heads, units = max([1, *(x.heads for x in shapes)]), max([1, *(x.units for x in shapes)])

@@ -23,7 +23,7 @@ def write_onnx(model: object, path: PathLike) -> None:
         hint = "any net can be written to .safetensors"
         raise RaspError(f"an .onnx file holds a transformer, but got {describe(model)}", hint=hint)
     if find_spec("onnxscript") is None:
-        raise RaspError("writing ONNX needs onnx and onnxscript", hint="pip install 'rasplang[onnx]'")
+        raise RaspError("writing ONNX needs onnx and onnxscript", hint="pip install onnx onnxscript")
     example = torch.zeros(2, 1 + (model.max_len or 8), dtype=torch.long)
     shapes = {"ids": {0: "batch", 1: "position"}}
     logging.disable(logging.WARNING)

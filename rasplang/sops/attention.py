@@ -20,6 +20,7 @@ class Wanted(NamedTuple):
     A head that `counts` must attend to BOS too, since the share that BOS gets is what tells the count.
     """
 
+    key: object
     label: str
     layer: int
     counts: bool
@@ -47,5 +48,5 @@ def wanted_by(sop: SOp) -> list[Wanted]:
     for node, depth in sorted(layers_of(sop.node).items(), key=lambda pair: pair[1]):
         if (selector := selector_of(node)) is not None and selector not in found:
             counts = not isinstance(node, Aggregate)
-            found[selector] = Wanted(origins.label(selector), depth - 1, counts, Selector(selector).tables)
+            found[selector] = Wanted(selector, origins.label(selector), depth - 1, counts, Selector(selector).tables)
     return list(found.values())

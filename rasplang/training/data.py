@@ -35,7 +35,7 @@ class Data:
     """Up to `max_len`, a hash of each input decides its split, and a held-out input is not labelled as a prefix either.
 
     If `strict`, all of those train. The test inputs are then from 1.5 to 2 times `max_len` long, and those that validate
-    are shorter and longer than that. Otherwise longer inputs serve only to report accuracy by length.
+    are shorter and longer than that, with their prefixes. Otherwise longer inputs serve only to report accuracy by length.
     """
 
     def __init__(
@@ -68,7 +68,7 @@ class Data:
         distinct = random.permutation(np.unique(hashes[last], return_index=True)[1])
         distinct = distinct[judged[distinct].any(1)]
         share = shares[last][distinct]
-        held_out = [distinct[share == kind][:_MOST_HELD_OUT] for kind in (_VALIDATED, _TESTED)]
+        held_out = [distinct[share == kind][: _MOST_HELD_OUT * (1 + strict)] for kind in (_VALIDATED, _TESTED)]
         self.unseen = min(map(len, held_out)) >= 10
         """False if there are too few inputs to hold any out."""
         if not self.unseen:
@@ -80,7 +80,8 @@ class Data:
 
         taught = scored & ((shares if whole else shares[last][:, None]) >= _TRAINED)
         self.training = split(np.flatnonzero((shares[last] >= _TRAINED) & taught.any(1)), taught)
-        self.validation, self.test = (split(rows, judged) for rows in held_out)
+        self.validation = split(held_out[0], scored & (shares != _TESTED) if strict else judged)
+        self.test = split(held_out[1], judged)
         others = distinct[~np.isin(lengths[distinct], lengths[held_out[1]])][: 2 * _MOST_HELD_OUT]
         self.by_length = split(np.concatenate([held_out[1], others]), judged)
         """The test inputs and, at each length that they lack, the others."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from itertools import chain
+from itertools import chain, permutations
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -31,11 +31,17 @@ class Pool(NamedTuple):
 def from_model(target: Model, inputs: Inputs, counts: list[int], prefixes: bool, rare: bool) -> Pool:
     """About `counts[n - 1]` random and hard inputs of each length n. With `prefixes`, those have labels too.
 
-    `rare` adds accepted strings and near misses. With two states, the hard inputs are those already.
+    `rare` adds accepted strings and near misses. With two states, those are the inputs of three runs at most.
     """
     longest = len(counts)
     arrays = [np.zeros((1, 0), np.int64)] * target.whole
     arrays += [telling_inputs([target] * rare, inputs, *size) for size in enumerate(counts, 1)]
+    if not rare and len(inputs.vocab) <= 3 and longest <= 64:
+        arrays[1:] = [np.vstack([rows, _one_exception(len(inputs.vocab), rows.shape[1])]) for rows in arrays[1:]]
+        if prefixes and len(inputs.vocab) == 2:  # a net of ReLUs can be right but for a few of these, or their prefixes
+            first, second = np.triu_indices(longest, 1)
+            middle = (np.arange(longest) >= first[:, None]) & (np.arange(longest) < second[:, None])
+            arrays[-1] = np.vstack([arrays[-1], middle, ~middle])
     if target.whole:  # short inputs count as prefixes of long ones, so they need not repeat
         arrays[1:] = [np.array(list({row.tobytes(): row for row in numbers}.values())) for numbers in arrays[1:]]
     spelled = [tokens for numbers in arrays for tokens in inputs.spell(numbers)]
@@ -55,6 +61,11 @@ def from_model(target: Model, inputs: Inputs, counts: list[int], prefixes: bool,
         target.batch(spelled[-1:])  # raises the reason why there is no value
         raise RaspError("the target has no value on any input")
     return Pool(ids, scored, answers)
+
+
+def _one_exception(symbols: int, length: int) -> Any:
+    pairs = permutations(range(symbols), 2) if symbols > 1 else [(0, 0)]
+    return np.vstack([np.where(np.eye(length, dtype=bool), other, usual) for usual, other in pairs])
 
 
 def from_samples(samples: Samples, vocab: Sequence[Atom], longest: int | None) -> Pool:

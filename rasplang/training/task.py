@@ -24,7 +24,7 @@ from rasplang.training.traits import traits_of
 from rasplang.training.vocabulary import guess_vocab
 
 _TOKENS = 400_000  # in the whole pool, by default
-_NARROW_COUNT = 40  # inputs of each length that a narrow net needs
+_NARROW_COUNT = 30  # inputs of each length that a narrow net needs
 
 
 def as_target(value: Any, vocab: Any) -> tuple[Model | Samples, tuple[Atom, ...]]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import warnings
 from collections.abc import Callable, Sequence
 from io import BytesIO
+from textwrap import fill
 from typing import Any
 
 import matplotlib
@@ -14,9 +15,6 @@ from matplotlib.figure import Figure
 from rasplang.atoms import brief
 from rasplang.grids import cell
 
-Maps = dict[str, dict[str, Any]]
-"""Rows of square arrays: a title for each row, and one for each array."""
-
 _STYLE: Any = {
     "text.parse_math": False,
     "text.usetex": False,
@@ -24,36 +22,33 @@ _STYLE: Any = {
     "font.size": 9,
     "pdf.fonttype": 42,
 }
-_LABELLED = 40
+_LABELLED, _NUMBERED = 40, 7
 
 
 def render(make: Callable[[], Figure], kind: str) -> bytes:
     data = BytesIO()
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings(action="ignore"):  # about letters that a font lacks
-        make().savefig(data, format=kind, dpi=130, bbox_inches="tight")
+        make().savefig(data, format=kind, dpi=200, bbox_inches="tight")
     return data.getvalue()
 
 
-def heat_maps(maps: Maps, labels: Sequence[object], caption: str = "") -> Figure:
-    columns, lines = max(map(len, maps.values()), default=1), caption.count("\n") + 1
-    side = min(max(2.6, 0.18 * len(labels)), 7)
-    heights = [0.17 * lines] * bool(caption) + [side + 0.3] * len(maps) or [1.0]
-    figure = Figure((max(side * columns + 0.8, 8 * bool(caption)), sum(heights)), layout="constrained")
-    parts = list(figure.subfigures(len(heights), 1, height_ratios=heights, squeeze=False)[:, 0])
-    if caption:
-        parts.pop(0).text(0.01, 1, caption, family="monospace", va="top")
-    for part, (title, row) in zip(parts, maps.items()):
-        part.suptitle(cell(title), x=0.01, ha="left", weight="bold")
-        grid = part.subplots(1, columns, squeeze=False)[0]
-        for axes, (name, weights) in zip(grid, row.items()):
-            image = axes.imshow(weights, cmap="Blues", vmin=0, vmax=1, interpolation="nearest")
-            axes.set(title=cell(name), xlabel="key", ylabel="query")
-            _label(axes.xaxis, labels)
-            _label(axes.yaxis, labels)
-        for axes in grid[len(row) :]:
-            axes.set_axis_off()
-        part.colorbar(image, ax=grid, shrink=0.7)
-    return figure
+def text(lines: str, part: Any) -> None:
+    part.text(0.01, 1, lines, family="monospace", va="top")
+
+
+def heat_maps(title: str, row: dict[str, Any], labels: Sequence[object], part: Any) -> None:
+    """Square arrays side by side, by title. Small ones show their numbers."""
+    part.suptitle(cell(title), x=0.01, ha="left", weight="bold")
+    grid = part.subplots(1, len(row), squeeze=False)[0]
+    for axes, (name, weights) in zip(grid, row.items()):
+        image = axes.imshow(weights, cmap="Blues", vmin=0, vmax=1, interpolation="nearest")
+        axes.set(title=fill(cell(name)[:70], 26), xlabel="key", ylabel="query")
+        _label(axes.xaxis, labels)
+        _label(axes.yaxis, labels)
+        for (query, key), weight in np.ndenumerate(np.array(weights, float)) if len(labels) <= _NUMBERED else ():
+            colour = "white" if weight > 0.6 else "#222222"
+            axes.text(key, query, f"{round(weight, 2):g}".lstrip("0"), ha="center", va="center", size=7, color=colour)
+    part.colorbar(image, ax=grid, shrink=0.7)
 
 
 def residual_stream(stream: Any) -> Figure:

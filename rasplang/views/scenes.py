@@ -1,0 +1,91 @@
+"""A state graph as dots, lines and words in three dimensions. Figures and pages both draw these as they are."""
+
+from __future__ import annotations
+
+from itertools import combinations, product
+from typing import Any
+
+import numpy as np
+
+from rasplang.analysis.state_graph import StateGraph
+from rasplang.analysis.tables import answer_text
+from rasplang.atoms import brief
+from rasplang.grids import cell
+
+Scene = dict[str, Any]
+"""`dots` are (points, colour, radius, opacity, outline), `lines` (points, colour, width, style), `words` (point, text).
+
+A radius is in units of the cube, whose side is 2. A style is "solid", "dotted" or "arrow".
+"""
+
+_COLOURS = ("#d55e00", "#0072b2", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#8c6d31", "#6a51a3")
+_INK, _FAINT, _VERTEX = "#222222", "#dddddd", 0.075
+
+
+def scene_of(graph: StateGraph) -> Scene:
+    places = np.array([vertex.at for vertex in graph.vertices])
+    answers = [_class_of(x) for x in [x.answer for x in graph.vertices] + [x["answer"] for x in graph.regions]]
+    known = sorted({*answers, *[False, True] * all(type(x) is bool for x in answers)}, key=lambda x: (str(type(x)), x))
+    colour = {answer: _COLOURS[at % len(_COLOURS)] for at, answer in enumerate(known)}
+    flat = not np.ptp(places[:, 2])
+
+    corners = [np.array(x) for x in product((-1, 1), (-1, 1), (0,) if flat else (-1, 1))]
+    lines: list[Any] = [([a, b], _FAINT, 0.7, "solid") for a, b in combinations(corners, 2) if (a != b).sum() == 1]
+    lines += [(places[list(pair)], "#777777", 0.9, "dotted") for pair in graph.links]
+    lines += [(places[list(pair)], colour[answers[pair[0]]], 3, "solid") for pair in graph.isolines]
+    dots: list[Any] = [(x["points"], colour[_class_of(x["answer"])], 0.02, 0.3, None) for x in graph.regions]
+    for answer in known:
+        others = [x.at for x, own in zip(graph.vertices, answers) if own == answer and not x.times]
+        dots += [(others, colour[answer], 0.03, 0.6, None)] * bool(others)
+    for vertex, answer in zip(graph.vertices, answers):
+        dots += [([vertex.at], "#ffffff", 1.5 * _VERTEX, 1, _INK)] * (0 in vertex.times)
+        dots += [([vertex.at], colour[answer], _VERTEX, 1, _INK)] * bool(vertex.times)
+
+    steps: dict[tuple[int, int], list[str]] = {}
+    for source, target, time in graph.edges:
+        steps.setdefault((source, target), []).append(f"t{time}:{cell(brief(graph.tokens[time - 1]))[:12]}")
+    words = []
+    for (source, target), labels in steps.items():
+        curve, beside = _curve(places[source], places[target], places.mean(0), len(words) % 2)
+        lines.append((curve, _INK, 1.1, "arrow"))
+        words.append((beside, " ".join(labels[:3]) + " ..." * (len(labels) > 3)))
+    return {
+        "title": cell(graph.title),
+        "note": graph.note + "; ring: start",
+        "legend": [(cell(answer_text(answer))[:20], shade) for answer, shade in list(colour.items())[: len(_COLOURS)]],
+        "view": (-0.3, 1.0) if flat else (-0.5, 0.42),
+        "dots": [(_listed(points), *rest) for points, *rest in dots],
+        "lines": [(_listed(points), *rest) for points, *rest in lines],
+        "words": [(_listed(point), text) for point, text in words],
+    }
+
+
+def _class_of(answer: Any) -> Any:
+    """A score counts as a verdict."""
+    return answer > 0.5 if isinstance(answer, float) else answer
+
+
+def _curve(start: Any, end: Any, centre: Any, odd: int) -> tuple[Any, Any]:
+    """An arc that bends to its left, so that a way back bends apart from it, or a loop; and a place for its label."""
+    along, share = end - start, np.linspace(0, 1, 40)[:, None]
+    if (size := np.linalg.norm(along)) < 1e-6:
+        out = _unit((start - centre) * [1, 1, 0] * 0.3 + [0, 0.4, 1])
+        side = _unit(np.cross(out, [0.2, -1, 0.4]))
+        points = start + 0.17 * (out * (1 - np.cos(2 * np.pi * share)) + side * np.sin(2 * np.pi * share))
+        beside = start + 0.46 * out
+    else:
+        out = _unit(np.cross([0.1, -0.35, 1], along))
+        points = start + share * along + out * share * (1 - share) * (0.25 + 0.2 * size)
+        beside = points[len(points) // 2] + 0.13 * out
+        if size < 0.6:  # there is no room between two near vertices, so labels take turns above and below
+            beside = (start + end) / 2 + (0.26 if odd else -0.26) * _unit(np.array([0, 0.4, 1]))
+    clear = np.minimum(np.linalg.norm(points - start, axis=1), np.linalg.norm(points - end, axis=1)) > 1.5 * _VERTEX
+    return points[clear] if clear.sum() > 2 else points, beside
+
+
+def _unit(vector: Any) -> Any:
+    return vector / (np.linalg.norm(vector) or 1)
+
+
+def _listed(points: Any) -> Any:
+    return np.round(np.array(points, float), 3).tolist()
