@@ -29,6 +29,9 @@ BUILTINS = _table(
         "automata.sampling": "sample strings count_strings",
         "automata.algebra": "monoid",
         "automata.data": "samples",
+        "automata.cfg": "cfg",
+        "automata.parsing": "parse",
+        "automata.saturated": "saturate saturated_net",
         "compiler.pipeline": "compile",
         "compiler.inspection": "circuit residual overwrite ablate",
         "training.train": "train",
@@ -37,9 +40,12 @@ BUILTINS = _table(
         "learning.measures": "perplexity ternariness explain_matrices",
         "learning.extraction": "extract faults",
         "learning.weighted": "extract_pdfa",
+        "learning.induction": "extract_grammar",
         "learning.prediction": "next_symbols wer ndcg ngram",
         "training.language": "language_model",
         "nets.language": "acceptor",
+        "analysis.counting": "first_failure counting_units",
+        "analysis.hierarchy": "configurations hankel_rank",
         "analysis.verify": "verify",
         "analysis.compare": "compare",
         "analysis.accuracy": "accuracy history",
@@ -68,6 +74,8 @@ PYTHON_ONLY = _table(
         "automata.nfa": "NFA",
         "automata.wfsa": "WFSA",
         "automata.data": "Samples",
+        "automata.cfg": "Grammar",
+        "automata.counters": "CounterMachine",
     }
 )
 

@@ -11,7 +11,9 @@ from typing import Any
 
 from rasplang import limits
 from rasplang.atoms import describe, plain, show
-from rasplang.automata.base import Automaton
+from rasplang.automata.base import Automaton, Reader
+from rasplang.automata.cfg import Grammar
+from rasplang.automata.counters import CounterMachine
 from rasplang.automata.data import Samples, samples
 from rasplang.automata.formats import att, counted, dot, jflap, native, tabular
 from rasplang.automata.formats.common import VERSION, check_version, line_span, read_stamp
@@ -21,6 +23,10 @@ from rasplang.lang import program, words
 
 _EXTENSIONS = {"gv": "dot", "jff": "jflap", "spice": "pautomac", "test": "train", "dat": "train"}
 _OPTIONS = {"name": ("rasp",), "weights": ("att",), "separator": ("csv", "tsv", "lines", "txt")}
+_HELD: dict[str, tuple[Any, str]] = {
+    "rasp": (Automaton | CounterMachine, "an automaton or a counter machine"),
+    "cfg": (Grammar, "a grammar"),
+}
 _NOT_NAMES = frozenset([*words.RESERVED, *words.NEW_WORDS, "full", "seq", "display", "None"])
 
 
@@ -30,7 +36,7 @@ def read(path: Any, format: Any = None, name: Any = None, weights: Any = None, s
     Automata: .dot, .att, .jff, .rasp (`name` picks one of several). For .att, weights="costs" reads negative logs.
     Samples: .train or .test (PAutomaC, SPiCe, Abbadingo), .csv, .tsv, .txt (a string a line). Their symbols are
     characters, or words if there are spaces; `separator` says otherwise, and "" means characters.
-    Nets: .safetensors. Automata, samples and plain data: .json.
+    Nets: .safetensors. Grammars: .cfg. Counter machines: .rasp. Any of these but a net, and plain data: .json.
     """
     kind = _format(path, format, [*_READERS, "rasp", "safetensors"])
     given = {"name": name, "weights": weights, "separator": separator}
@@ -62,7 +68,8 @@ def write(value: Any, path: Any, format: Any = None) -> None:
     """Save a value in the format that the file's extension names, or that `format` does.
 
     Automata: .dot, .att, .jff, .rasp. Samples or a list of strings: .train (PAutomaC, or Abbadingo if labelled), .csv,
-    .tsv, .txt. Nets: .safetensors, .onnx. Automata, samples, reports, lists and dicts: .json.
+    .tsv, .txt. Nets: .safetensors; transformers also .onnx. Grammars: .cfg. Counter machines: .rasp. Any of these but
+    a net, and reports, lists and dicts: .json.
     """
     kind = _format(path, format, [*_AUTOMATON_WRITERS, *_SAMPLE_WRITERS, "json", "safetensors", "onnx"])
     if kind == "safetensors":
@@ -71,13 +78,13 @@ def write(value: Any, path: Any, format: Any = None) -> None:
         return import_module("rasplang.nets.onnx").write_onnx(value, path)
     if kind == "json":
         text = _write_json(value)
-    elif kind in _AUTOMATON_WRITERS and isinstance(value, Automaton):
+    elif kind in _AUTOMATON_WRITERS and isinstance(value, _HELD.get(kind, (Automaton,))[0]):
         text = _AUTOMATON_WRITERS[kind](value)
     elif kind in _SAMPLE_WRITERS and isinstance(value, Samples | list):
         text = _SAMPLE_WRITERS[kind](samples(value))
     else:
-        holds = "an automaton" if kind in _AUTOMATON_WRITERS else "samples"
-        hint = "a net goes in .safetensors, an automaton in .dot or .rasp, samples in .csv, and a report in .json"
+        holds = _HELD.get(kind, [None, "an automaton" if kind in _AUTOMATON_WRITERS else "samples"])[1]
+        hint = "a net goes in .safetensors, an automaton in .dot or .rasp, samples in .csv, and any but a net in .json"
         raise RaspError(f"the format {kind} holds {holds}, but got {describe(value)}", hint=hint)
     try:
         write_bytes(path, text.encode())
@@ -97,9 +104,9 @@ def _format(path: Any, given: Any, known: list[str]) -> str:
     raise RaspError(f"cannot tell the format of {path}: {problem}", hint=hint or f"format= takes {', '.join(known)}")
 
 
-def _read_program(source: Source, name: Any) -> Automaton:
+def _read_program(source: Source, name: Any) -> Reader:
     read_stamp(source)
-    found = {key: value for key, value in program.load(source.name).items() if isinstance(value, Automaton)}
+    found = {key: value for key, value in program.load(source.name).items() if isinstance(value, Reader)}
     if name is None and len(set(found.values())) == 1:
         return next(iter(found.values()))
     if isinstance(name, str) and name in found:
@@ -123,7 +130,7 @@ def _read_json(source: Source) -> Any:
         raise RaspError(f"this is not JSON: {error.msg}", span=line_span(source, error.lineno - 1)) from None
     except (ValueError, RecursionError):
         raise RaspError("it holds a number that is too long, or is nested too deeply") from None
-    if not isinstance(data, dict) or data.get("kind") not in ("dfa", "nfa", "wfsa", "samples"):
+    if not isinstance(data, dict) or data.get("kind") not in (*native.READERS, "samples"):
         return data
     check_version(data.get("format", VERSION))
     if data["kind"] == "samples":
@@ -133,7 +140,7 @@ def _read_json(source: Source) -> Any:
 
 def _write_json(value: Any) -> str:
     def data(part: Any) -> Any:
-        if isinstance(part, Automaton | Samples):
+        if isinstance(part, Reader | Samples):
             return {"format": VERSION, **part.to_dict()}
         if hasattr(part, "to_dict"):
             return part.to_dict()
@@ -160,12 +167,14 @@ _READERS: dict[str, Callable[..., Any]] = {
     "lines": tabular.read_lines,
     "txt": _read_text_samples,
     "json": _read_json,
+    "cfg": native.read_rules,
 }
-_AUTOMATON_WRITERS: dict[str, Callable[[Automaton], str]] = {
+_AUTOMATON_WRITERS: dict[str, Callable[[Any], str]] = {
     "dot": dot.write_dot,
     "att": att.write_att,
     "jflap": jflap.write_jflap,
     "rasp": partial(native.write_block, reserved=_NOT_NAMES),
+    "cfg": native.write_rules,
 }
 _SAMPLE_WRITERS: dict[str, Callable[[Samples], str]] = {
     "train": counted.write_counted,

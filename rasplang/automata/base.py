@@ -15,7 +15,7 @@ from rasplang.automata.encoding import Array, Strings, encode, encode_array, enc
 from rasplang.automata.names import Names, counted, fresh
 from rasplang.automata.sketch import Sketch
 from rasplang.automata.walks import Walk
-from rasplang.errors import RaspError, printable
+from rasplang.errors import RaspError, Span, printable
 from rasplang.graph import scalar
 from rasplang.graph.nodes import Map, Node, Scan
 from rasplang.protocol import Model
@@ -24,7 +24,7 @@ from rasplang.sops.primitives import tokens
 
 
 class Reader(Model):
-    """A machine that reads symbols from left to right. Immutable but for its name. An unknown symbol rejects."""
+    """A machine that reads symbols from left to right. Immutable but for its name and place. An unknown symbol rejects."""
 
     whole = True
     kind: ClassVar[str]
@@ -33,6 +33,8 @@ class Reader(Model):
     alphabet: tuple[Atom, ...]
     notes: tuple[str, ...] = ()
     """What a learner has to say about it."""
+    span: Span | None = None
+    """Where a program defined it."""
     _facts: tuple[str, ...] = ()
 
     def _fix(self, states: Sequence[Atom], alphabet: Sequence[Atom], **fields: Any) -> Self:
@@ -43,7 +45,7 @@ class Reader(Model):
         return self
 
     def __setattr__(self, name: str, value: object) -> None:
-        if name != "name":
+        if name not in ("name", "span"):
             raise AttributeError("automata are immutable")
         self.__dict__[name] = value
 

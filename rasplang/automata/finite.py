@@ -53,7 +53,8 @@ def _explore(initial: Array, matrices: Array, max_len: int, noise: float) -> tup
     except BlowUp:
         raise BlowUp(
             f"this WFSA reaches more than {limits.STATE_VECTORS:,} different state vectors within {max_len:,} symbols",
-            hint="only a WFSA with few state vectors has a finite table; minimize it, or use a smaller max_len",
+            hint="only a WFSA with few state vectors has a finite table; minimize it, use a smaller max_len, "
+            'or compile with arch="wfsa"',
         ) from None
     return vectors[found], table
 

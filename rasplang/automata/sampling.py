@@ -11,7 +11,8 @@ import numpy as np
 from rasplang import limits
 from rasplang.atoms import Tokens, as_flag, as_int
 from rasplang.automata.base import Reader, as_reader
-from rasplang.automata.encoding import Array, choose, spelled
+from rasplang.automata.cfg import Grammar
+from rasplang.automata.encoding import Array, Strings, choose, spelled
 from rasplang.automata.predictors import draw_from, predictor_of
 from rasplang.automata.walks import explore
 from rasplang.automata.wfsa import WFSA
@@ -22,8 +23,8 @@ _TYPICAL_LENGTH = 48
 
 def draw_strings(automaton: Reader, length: int, count: int, accepted: bool, rng: np.random.Generator) -> Array:
     """[count, length] symbol numbers, uniform among the accepted or the rejected strings; no rows if there are none."""
-    if hasattr(automaton, "derive"):
-        return automaton.derive(length, count, accepted, rng)
+    if isinstance(automaton, Grammar) and (drawn := _from_grammar(automaton, length, count, accepted, rng)) is not None:
+        return drawn
     table, wanted = _table(automaton, length, accepted)
     _check_work((length + 1) * len(table), "pairs of a state and a length")
     ways = [np.where(wanted, 0.0, -np.inf)]  # the log of how many strings of each length are wanted, from each state
@@ -43,15 +44,16 @@ def sample(automaton: Any, length: Any = None, count: int = 10, accepted: bool =
 
     Strings may repeat, and the list is empty if there are none. A WFSA without negative weights gives strings in
     proportion to their scores, and needs no `length` if its scores have a finite sum, as probabilities do. A language
-    model takes none. A grammar gives random derivations, and without a `length` mostly short ones.
+    model takes none. A grammar's derivations are equally likely. Without a `length`, it or a counter machine gives
+    mostly short strings.
     """
     count, accepted = as_int(count, "count", 0, limits.LIST_LENGTH), as_flag(accepted, "accepted")
     rng = np.random.default_rng(as_int(seed, "seed", 0))
     if hasattr(automaton, "predictions"):
         return _predicted(automaton, length is None and accepted, count, rng)
     automaton = as_reader(automaton, "what is sampled")
-    if length is None and accepted and automaton.kind == "grammar":
-        return typical_strings(automaton, count, _TYPICAL_LENGTH, seed)
+    if length is None and accepted and automaton.kind in ("grammar", "counter"):
+        return typical_strings(automaton, count, None, seed)
     if length is not None:
         _check_work(count * as_int(length, "length", 0, 1_000_000), "symbols")
     if isinstance(automaton, WFSA) and accepted and not automaton.signed:
@@ -63,13 +65,20 @@ def sample(automaton: Any, length: Any = None, count: int = 10, accepted: bool =
     return [spelled(row, automaton.alphabet) for row in draw_strings(automaton, length, count, accepted, rng).tolist()]
 
 
-def typical_strings(reader: Reader, count: int, longest: int, seed: int) -> list[Tokens]:
-    """Accepted strings, whose lengths thin out from the shortest to `longest`. None if there are none so short."""
-    _check_work(count * longest // 4, "symbols")
-    rng = np.random.default_rng(seed)
-    lengths = np.array([size for size in range(longest + 1) if len(draw_strings(reader, size, 1, True, rng))])
-    if not len(lengths):
+def typical_strings(reader: Reader, count: int, longest: int | None, seed: int) -> list[Tokens]:
+    """Accepted strings, whose lengths thin out from the shortest to `longest`. None if there are none so short.
+
+    By default `longest` leaves room for ten different lengths, where the language has them.
+    """
+    rng, found = np.random.default_rng(seed), list[int]()
+    for size in range(1 + (longest or 3 * _TYPICAL_LENGTH)):
+        if not longest and size > _TYPICAL_LENGTH and len(found) >= 10:
+            break
+        found += [size] * len(draw_strings(reader, size, 1, True, rng))
+    if not found:
         return []
+    lengths, longest = np.array(found), longest or max(_TYPICAL_LENGTH, found[-1])
+    _check_work(count * longest // 4, "symbols")
     odds = np.exp(-4 * (lengths - lengths[0]) / longest)
     counts = rng.multinomial(count, odds / odds.sum()).tolist()
     rows = [row for pair in zip(lengths.tolist(), counts) for row in draw_strings(reader, *pair, True, rng).tolist()]
@@ -94,10 +103,8 @@ def strings(automaton: Any, max_len: int = 10, accepted: bool = True, limit: int
     """The accepted strings of up to `max_len` symbols, or the rejected ones: shortest first, and at most `limit`."""
     automaton = as_reader(automaton, "what is enumerated")
     max_len, limit = as_int(max_len, "max_len", 0, 1_000_000), as_int(limit, "limit", 0, limits.LIST_LENGTH)
-    if as_flag(accepted, "accepted") and hasattr(automaton, "sentences"):
-        return [spelled(row, automaton.alphabet) for row in islice(automaton.sentences(max_len), limit)]
     found, size = [], 0
-    for string in islice(_in_order(*_table(automaton, max_len, accepted), max_len), limit):
+    for string in islice(_in_order(*_table(automaton, max_len, as_flag(accepted, "accepted")), max_len), limit):
         _check_work(size := size + len(string), "symbols")
         found.append(spelled(string, automaton.alphabet))
     return found
@@ -106,9 +113,6 @@ def strings(automaton: Any, max_len: int = 10, accepted: bool = True, limit: int
 def count_strings(automaton: Any, length: int, accepted: bool = True) -> int:
     """How many strings of exactly `length` symbols are accepted, or rejected."""
     automaton, length = as_reader(automaton, "what is counted"), as_int(length, "length", 0, 100_000)
-    if hasattr(automaton, "sentences"):
-        count = sum(len(row) == length for row in automaton.sentences(length))
-        return count if as_flag(accepted, "accepted") else len(automaton.alphabet) ** length - count
     table, wanted = _table(automaton, length, as_flag(accepted, "accepted"))
     _check_work(length * table.size, "steps")
     ways = wanted.astype(int).astype(object)
@@ -117,9 +121,18 @@ def count_strings(automaton: Any, length: int, accepted: bool = True) -> int:
     return int(ways[0])
 
 
+def _from_grammar(grammar: Grammar, length: int, count: int, accepted: bool, rng: np.random.Generator) -> Array | None:
+    """Without a table of its stacks, which may be huge. None where rejected strings are too rare to come by chance."""
+    if accepted:
+        return grammar.deriver.draw(length, count, rng)
+    rows = rng.integers(len(grammar.alphabet) or 1, size=(4 * count + 20, length))
+    rows = rows[~grammar.answers_to(Strings(rows.reshape(-1), np.full(len(rows), length)))]
+    return rows[:count] if len(rows) >= count and grammar.alphabet else None
+
+
 def _table(automaton: Any, depth: int, accepted: bool) -> tuple[Array, Array]:
     """A complete table that is right to `depth`, and which of its states end a wanted string."""
-    if isinstance(automaton, WFSA):
+    if automaton.kind not in ("dfa", "nfa"):
         table, scores = automaton.finite_form(automaton.alphabet, depth)
         return table, (np.array(scores) > 0.5) == accepted
     walk = automaton.walk(automaton.alphabet)

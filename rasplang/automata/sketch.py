@@ -13,10 +13,11 @@ from rasplang.errors import RaspError, did_you_mean
 
 EMPTY = -1
 """The symbol number of an empty move."""
+_NOUNS = {"dfa": "a dfa", "nfa": "an nfa", "wfsa": "a wfsa", "counter": "a counter machine"}
 
 
 class Sketch:
-    """`kind` is dfa, nfa or wfsa, and each addition is checked against it; None allows anything."""
+    """`kind` is dfa, nfa, wfsa or counter, and each addition is checked against it; None allows anything."""
 
     def __init__(self, kind: str | None, alphabet: Any = None) -> None:
         self.kind = kind
@@ -49,8 +50,8 @@ class Sketch:
 
     def start(self, name: Any, weight: Any = None) -> None:
         state = self.state(name)
-        if self.kind == "dfa" and self.starts.keys() - {state}:
-            raise RaspError("a dfa has only one start state", hint="an nfa may have several")
+        if self.kind in ("dfa", "counter") and self.starts.keys() - {state}:
+            raise RaspError(f"{_NOUNS[self.kind]} has only one start state", hint="an nfa may have several")
         self._weigh(self.starts, state, weight)
 
     def accept(self, name: Any, weight: Any = None) -> None:
@@ -107,9 +108,9 @@ class Sketch:
 
     def _symbol(self, symbol: Any) -> int:
         if isinstance(symbol, str) and not symbol:
-            if self.kind in ("dfa", "wfsa"):
+            if self.kind in ("dfa", "wfsa", "counter"):
                 hint = 'name its symbols, as in `s -> t on "a";`. Only an nfa has empty moves'
-                raise RaspError(f"a transition of a {self.kind} needs a symbol", hint=hint)
+                raise RaspError(f"a transition of {_NOUNS[self.kind]} needs a symbol", hint=hint)
             return EMPTY
         known = len(self.symbols)
         number = self.symbols.add(symbol)
@@ -119,8 +120,8 @@ class Sketch:
         return number
 
     def _weigh(self, weights: dict[Any, float], key: Any, weight: Any) -> None:
-        if weight is not None and self.kind in ("dfa", "nfa"):
-            raise RaspError(f"{'a dfa' if self.kind == 'dfa' else 'an nfa'} has no weights", hint="a wfsa has")
+        if weight is not None and self.kind in ("dfa", "nfa", "counter"):
+            raise RaspError(f"{_NOUNS[self.kind]} has no weights", hint="a wfsa has")
         if weight is None and self.kind != "wfsa":
             weights[key] = 1.0
         else:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rasplang.atoms import Atom
+from rasplang.automata.cells import cell_of
 from rasplang.automata.dfa import DFA
 from rasplang.automata.encoding import Array, Strings
 from rasplang.automata.wfsa import WFSA
@@ -46,6 +47,18 @@ class Stepper(NamedTuple):
                 rows, places, left, nodes = rows[going], places[going], left[going], nodes[going]
         return reached
 
+    def visit(self, strings: Strings) -> Array:
+        """The state at each position."""
+        reached, states = self.start.repeat(len(strings.symbols), 0), self.start.repeat(len(strings.lengths), 0)
+        for places in strings.steps()[1]:
+            reached[places] = states = self.step(states[: len(places)], strings.symbols[places])
+        return reached
+
+    def on(self, columns: Sequence[int]) -> Stepper:
+        """One whose symbols are these."""
+        numbers = np.array(columns, np.int64)
+        return self._replace(step=lambda states, symbols: self.step(states, numbers[symbols]))
+
     def branch(self, states: Array, symbols: int) -> Array:
         """The first state after each symbol, then the second, and so on."""
         return self.step(states.repeat(symbols, 0), np.tile(np.arange(symbols), len(states)))
@@ -59,10 +72,7 @@ def stepper_of(model: Any, alphabet: Sequence[Atom]) -> Stepper | None:
         table = model.complete_table[:, model.columns(alphabet)]
         return Stepper(np.array([model.start_index]), lambda states, on: table[states, on], model.accepting.take)
     if isinstance(model, WFSA):
-        columns = np.array(model.columns(alphabet))
-        return Stepper(
-            model.initial[None], lambda states, on: model.step(states, columns[on]), lambda x: x @ model.final
-        )
+        return Stepper(model.initial[None], model.step, lambda x: x @ model.final).on(model.columns(alphabet))
     if is_recurrent(model):
         return net_stepper(model, alphabet, lambda net, states: net.interface.readout.decode(net.read(states)))
     return None
@@ -73,13 +83,21 @@ def is_recurrent(model: Any) -> bool:
 
 
 def net_stepper(net: Any, alphabet: Sequence[Atom], read: Callable[[Any, Any], Array]) -> Stepper:
-    """Through the methods of a frozen copy and its tensors, so that no gradient is kept and torch is not imported."""
-    net = deepcopy(net).requires_grad_(False).eval()
-    start, ids = net.start(1), net.encode([list(alphabet)])[0, 1:]
+    """Our own cells step in NumPy, which is faster on small batches. Other nets step as a frozen copy.
+
+    Tensors are made by the methods of others, so that torch is not imported here.
+    """
+    if (cell := cell_of(net)) is None:
+        net = deepcopy(net).requires_grad_(False).eval()
+    start, ids = net.start(1).detach(), net.encode([list(alphabet)])[0, 1:]
     numbers = ids.numpy(force=True)
 
     def step(states: Array, symbols: Array) -> Array:
         with net.fitting_threads(len(states)):
             return net.step(start.new_tensor(states), ids.new_tensor(numbers[symbols])).numpy(force=True)
 
-    return Stepper(start.numpy(force=True).copy(), step, lambda states: read(net, start.new_tensor(states)))
+    return Stepper(
+        start.numpy(force=True).copy(),
+        cell._replace(given=cell.given[:, numbers - 1]).smooth_step if cell else step,
+        lambda states: read(net, start.new_tensor(states)),
+    )

@@ -48,7 +48,7 @@ class WFSA(Automaton):
         if alphabet is None or isinstance(matrices, Mapping) or not isinstance(matrices, list | tuple | np.ndarray):
             hint = 'write {"a": [[1, 0], [0, 1]], "b": [[0, 1], [1, 0]]}'
             raise RaspError("the matrices must be a dict by symbol, or a list with an alphabet beside it", hint=hint)
-        start = _as_weights(initial, "the initial vector", None)
+        start = as_weights(initial, "the initial vector", None)
         size, symbols = len(start), Sketch("wfsa", alphabet).symbols.atoms
         if not len(symbols) == len(as_alphabet(alphabet)) == len(matrices):
             raise RaspError(f"there are {len(matrices)} matrices for the {len(symbols)} symbols {show(symbols)}")
@@ -58,8 +58,8 @@ class WFSA(Automaton):
         check_weights(size, len(symbols))
         stack = np.empty((len(symbols), size, size))
         for number, symbol in enumerate(symbols):
-            stack[number] = _as_weights(matrices[number], f"the matrix of {show(symbol)}", (size, size))
-        end = _as_weights(final, "the final vector", (size,))
+            stack[number] = as_weights(matrices[number], f"the matrix of {show(symbol)}", (size, size))
+        end = as_weights(final, "the final vector", (size,))
         self._fix(names, symbols, initial=start, final=end, matrices=stack, name=name, notes=tuple(notes))
 
     def _from_sketch(self, sketch: Sketch) -> Self:
@@ -165,7 +165,7 @@ def check_weights(states: int, symbols: int) -> None:
     check_size(states * states * max(symbols, 1), limits.WFSA_WEIGHTS, "weights in its matrices")
 
 
-def _as_weights(value: Any, role: str, shape: tuple[int, ...] | None) -> Array:
+def as_weights(value: Any, role: str, shape: tuple[int, ...] | None) -> Array:
     try:
         array = np.array(value.numpy(force=True) if hasattr(value, "numpy") else value)
     except (TypeError, ValueError, RaspError):

@@ -81,10 +81,13 @@ def residual(model: Any, tokens: Any, name: Any = None) -> Any:
 def overwrite(model: Any, tokens: Any, name: Any, values: Any) -> Any:
     """Run a compiled model or an s-op on an input, with the named s-op set to `values`: an atom, or one a position.
 
-    The two give the same result. A model takes the values that the s-op can have on some input.
+    The two give the same result. A model takes the values that the s-op can have on some input. A string as long as
+    the input has one character for each position, as the input does; write ["word"] * 4 for a word at all of them.
     """
     tokens, name = as_tokens(tokens), _name(name)
     values = values.run(tokens) if isinstance(values, SOp) else values
+    if isinstance(values, str) and len(values) == len(tokens) > 1:
+        values = list(values)
     listed = isinstance(values, list | tuple) or getattr(values, "ndim", 0) == 1
     values = list(as_tokens(values)) if listed else [as_atom(values, "the new value")] * len(tokens)
     if len(values) != len(tokens):

@@ -1,4 +1,4 @@
-"""From a `dfa`, `nfa` or `wfsa` block to its automaton."""
+"""From a `dfa`, `nfa`, `wfsa` or `counter` block to its automaton."""
 
 from __future__ import annotations
 
@@ -7,8 +7,9 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from rasplang.atoms import as_atom
-from rasplang.automata.base import Automaton
+from rasplang.automata.base import Reader
 from rasplang.automata.convert import build
+from rasplang.automata.counters import CounterMachine, CounterSketch
 from rasplang.automata.sketch import Sketch, as_weight
 from rasplang.errors import RaspError, Span
 from rasplang.lang import syntax
@@ -27,30 +28,48 @@ class _Item(NamedTuple):
     between: list[Any]
 
 
-def build_automaton(block: syntax.Block, interpreter: Interpreter, scope: Scope) -> Automaton:
+def build_automaton(block: syntax.Block, interpreter: Interpreter, scope: Scope) -> Reader:
     """Clauses may come in any order. States are numbered as `start` and then the transitions mention them."""
-    items: dict[str, list[_Item]] = {"alphabet": [], "start": [], "on": [], "accept": []}
+    items: dict[str, list[tuple[_Item, syntax.Clause]]] = {"alphabet": [], "start": [], "on": [], "accept": []}
     mentioned = Sketch(None)  # only so that a block with too many states is refused before it is all unrolled
     for clause, inner in _unrolled(block.clauses, interpreter, scope):
-        items[clause.verb] += (new := _items(clause, interpreter, inner))
+        _check_counting(clause, block.kind)
+        new = _items(clause, interpreter, inner)
+        items[clause.verb] += [(item, clause) for item in new]
         for state in new[0].between if new else ():
             mentioned.state(state)
-    sketch = Sketch(block.kind)
+    sketch = CounterSketch() if block.kind == "counter" else Sketch(block.kind)
     for verb, listed in items.items():
-        for item in listed:
+        for item, clause in listed:
             try:
-                _add(sketch, verb, item)
+                _add(sketch, clause, item)
             except RaspError as error:
                 error.span = item.span
                 raise
         if verb == "start":
             with _at(block.span):
                 sketch.check()
-    return build(sketch, block.name.text)
+    with _at(block.span):
+        automaton = CounterMachine.from_sketch(sketch) if isinstance(sketch, CounterSketch) else build(sketch)
+    automaton.name = block.name.text
+    return automaton
 
 
-def _add(sketch: Sketch, verb: str, item: _Item) -> None:
-    if verb == "on":
+def _check_counting(clause: syntax.Clause, kind: str) -> None:
+    if (clause.when or clause.do) and kind != "counter":
+        hint = "begin the block with `counter`"
+        raise RaspError("only a counter machine has `when` and `do`", span=clause.span, hint=hint)
+    if clause.when and clause.verb in ("start", "alphabet"):
+        raise RaspError(f"`{clause.verb}` has no `when`", span=clause.span, hint="counters start at 0")
+
+
+def _add(sketch: Sketch, clause: syntax.Clause, item: _Item) -> None:
+    verb = clause.verb
+    if isinstance(sketch, CounterSketch) and item.weight is None and verb == "on":
+        sketch.move(item.between[0], item.value, item.between[1], clause.when, clause.do)
+    elif isinstance(sketch, CounterSketch) and item.weight is None and verb == "accept":
+        sketch.accept_when(item.value, clause.when)
+    elif verb == "on":
         sketch.arc(item.between[0], item.value, item.between[1], item.weight)
     elif verb == "start":
         sketch.start(item.value, item.weight)

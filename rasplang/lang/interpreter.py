@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -151,8 +152,10 @@ class Interpreter(Evaluation):
     def _bind(self, name: Name, value: Any, scope: Scope, heard: bool) -> None:
         if isinstance(value, Handle):
             value = value.named(scope.prefix + name.text, self.site or name.span)
-        elif isinstance(value, Model) and value.name is None:
-            value.name = name.text
+        elif isinstance(value, Model):
+            value.name = value.name or name.text
+            if getattr(value, "span", ...) is None:  # an automaton's, for the compiler's messages
+                value.span = self.site or name.span  # type: ignore[attr-defined]
         scope.names[name.text] = value
         if heard:
             self.listener.computed(name.text, value)
@@ -175,8 +178,11 @@ class Interpreter(Evaluation):
         if not callable(callee):
             hint = "index it with [ ]" if isinstance(callee, list | dict) else "a product needs its sign: 2 * (x + 1)"
             raise RaspError(f"{describe(callee)} cannot be called", span=node.callee.span, hint=hint)
-        if _calls(node, "draw") and len(arguments) == 1 and isinstance(arguments[0], Handle):
-            keywords.setdefault("input", self.settings.example["s-op"])
+        if _calls(node, "draw") and arguments and isinstance(arguments[0], Handle):
+            if len(arguments) == 2 and "to" not in keywords and _names_picture(arguments[1]):
+                keywords["to"] = arguments.pop()
+            if len(arguments) == 1:
+                keywords.setdefault("input", self.settings.example["s-op"])
         return call_builtin(callee, arguments, keywords)
 
     def call_from_python(self, function: Function, arguments: list[Any], keywords: dict[str, Any], site: Any) -> Any:
@@ -290,6 +296,10 @@ def _find(statement: syntax.Load) -> Path:
     known = [file.stem for folder in folders for file in folder.glob("*.rasp")]
     hint = "load looks in the working directory, beside the loading file, and in the standard library"
     raise RaspError(f"there is no file {names[-1]}", hint=did_you_mean(statement.path, known) or hint)
+
+
+def _names_picture(value: Any) -> bool:
+    return isinstance(value, str) and re.search(r"\.(svg|png|pdf)$", value, re.IGNORECASE) is not None
 
 
 def _calls(node: syntax.Expression, name: str) -> bool:

@@ -119,7 +119,7 @@ class Command(NamedTuple):
 
 
 class Block(NamedTuple):
-    """An automaton: `kind` is dfa, nfa or wfsa."""
+    """An automaton: `kind` is dfa, nfa, wfsa or counter."""
 
     span: Span
     kind: str
@@ -134,3 +134,6 @@ class Clause(NamedTuple):
     verb: str
     states: list[Expression]
     items: list[tuple[Expression, Expression]]
+    when: tuple[str, ...] = ()
+    """A counter machine's tests, as they are written; and in `do` its updates."""
+    do: tuple[str, ...] = ()

@@ -78,15 +78,16 @@ class TreeBuilder:
         return syntax.Block(kind.span.to(name.span), kind.text, _bindable(self.name([name])), clauses)
 
     def declaration(self, parts: Parts) -> Clause:
-        verb, items = parts
+        verb, items, when = parts
         if verb.text not in ("start", "accept", "alphabet"):
             hint = 'an automaton has `start s;`, `accept s, t;`, `alphabet "a", "b";` and `s -> t on "a";`'
             raise RaspError(f"`{verb.text}` does not begin a clause", span=verb.span, hint=hint)
-        return Clause(verb.span.to(items[-1][0].span), verb.text, [], items)
+        return Clause(verb.span.to(items[-1][0].span), verb.text, [], items, _texts(when))
 
     def transition(self, parts: Parts) -> Clause:
-        source, target, items = parts
-        return Clause(source.span.to((items[-1][0] if items else target).span), "on", [source, target], items or [])
+        source, target, items, when, do = parts
+        span = source.span.to((items[-1][0] if items else target).span)
+        return Clause(span, "on", [source, target], items or [], _texts(when), _texts(do))
 
     def names(self, parts: Parts) -> list[Name]:
         return [_bindable(Name(word.span, word.text)) for word in parts]
@@ -162,6 +163,10 @@ class TreeBuilder:
 
 def _across(parts: Parts) -> Any:
     return parts[0].span.to(parts[-1].span)
+
+
+def _texts(arguments: Any) -> tuple[str, ...]:
+    return tuple(f"{keyword} = " * bool(keyword) + value.span.text for keyword, value in arguments or ())
 
 
 def _bindable(target: Any) -> Name:

@@ -13,7 +13,7 @@ from rasplang.errors import Span
 
 KEYWORDS = ("if", "else", "not", "and", "or", "in", "for", "def", "return")
 COMMAND_WORDS = ("load", "set", "show", "example", "examples", "selector", "on", "off", "exit", "quit")
-NEW_WORDS = ("dfa", "nfa", "wfsa", "assert")
+NEW_WORDS = ("dfa", "nfa", "wfsa", "counter", "when", "do", "assert")
 RESERVED = frozenset(
     [*KEYWORDS, *COMMAND_WORDS, "True", "False", "indices", "out", "range", "zip", "len", "round", "indicator", "draw"]
     + [f"tokens_{kind}" for kind in ("str", "int", "float", "bool", "asis")]
@@ -65,7 +65,7 @@ def _may_be_keyword(words: list[Word], at: int) -> bool:
     is_name = following.type == "NAME" or following.text in _SOFT
     if text in _COMMAND_STARTS:
         return following.text in _COMMAND_STARTS[text]
-    if text in ("dfa", "nfa", "wfsa"):
+    if text in ("dfa", "nfa", "wfsa", "counter"):
         return is_name
     if text == "assert":
         return (is_name or following.type in _EXPRESSION_STARTS) and not _is_whole_call(words, at + 1)

@@ -39,6 +39,16 @@ class Tests:
             if target in endings
         ]
 
+    def loops(self, hypothesis: Hypothesis) -> list[str]:
+        """Accepted strings that go twice round a loop, for each transition that leads back to where it came from."""
+        endings, access = hypothesis.endings, hypothesis.access
+        return [
+            access[target] + 2 * (prefix[len(access[target]) :] + chr(symbol)) + endings[target]
+            for prefix, row in zip(access, hypothesis.rows)
+            for symbol, target in enumerate(row)
+            if target in endings and prefix.startswith(access[target])
+        ]
+
     def nestings(self, hypothesis: Hypothesis, count: int) -> list[str]:
         """Short accepted strings, put inside others. These reach one level of brackets deeper than the hypothesis."""
         endings, access = hypothesis.endings, hypothesis.access

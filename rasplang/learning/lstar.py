@@ -3,33 +3,35 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from rasplang import limits, progress
 from rasplang.atoms import as_int
 from rasplang.automata.operations import counterexample
+from rasplang.automata.predictors import draw_from, predictor_of
+from rasplang.automata.sampling import typical_strings
 from rasplang.automata.steppers import is_recurrent
+from rasplang.automata.walks import BlowUp
 from rasplang.learning.abstraction import Abstraction
 from rasplang.learning.conformance import Tests
 from rasplang.learning.observations import Hypothesis, Table
 from rasplang.learning.teachers import Stop, Teacher
-from rasplang.learning.trials import encoded, shortlex
+from rasplang.learning.trials import decoded, encoded, shortlex
 
 FRESH = 1_000
-_SHORT, _DETOURS = 500, 2_000
+_SHORT, _OWN, _DETOURS = 500, 1_000, 2_000
 
 
 class Learner:
     """`hypotheses` lists those that were put to the test, and `counterexamples` what refuted them."""
 
-    def __init__(self, teacher: Teacher, examples: Any, max_states: Any, seed: Any) -> None:
+    def __init__(self, teacher: Teacher, examples: Any, max_states: Any, seed: Any, abstract: bool = True) -> None:
         self.teacher, target = teacher, teacher.target
         self.table = Table(teacher, as_int(max_states, "max_states", 1, limits.EXTRACTED_STATES))
         self.tests = Tests(teacher, as_int(seed, "seed", 0))
         self.examples = [] if examples is None else teacher.strings(examples)
-        if hasattr(target, "examples") and teacher.alphabet == target.vocab:
-            self.examples += teacher.strings(target.examples(seed))
+        self.examples += self._own_examples(seed)
         self.hypotheses: list[Hypothesis] = []
         self.counterexamples: list[str] = []
         self.stopped: str | None = None
@@ -38,13 +40,25 @@ class Learner:
         """How many fresh strings the last hypothesis passed."""
         self.exact = getattr(target, "kind", None) in ("dfa", "nfa") and teacher.alphabet == target.vocab
         self.exact &= not teacher.bounded
-        vectors = teacher.stepper and (is_recurrent(target) or getattr(target, "kind", None) == "saturated")
+        vectors = abstract and (is_recurrent(target) or getattr(target, "kind", None) == "saturated")
         self.abstraction = Abstraction(self.table, teacher.stepper) if teacher.stepper and vectors else None
         self.report: Callable[[float, str], None] = lambda done, status: None
         short = self.tests.short(0 if self.exact else _SHORT)
         self._old, self._complete = sorted({*self.examples, *short}, key=shortlex), len(short[-1])
         self._encoded = encoded(self._old)
         self._verdicts: Any = None
+
+    def _own_examples(self, seed: int) -> list[str]:
+        """Strings that the target itself comes up with, if it can."""
+        teacher, target = self.teacher, self.teacher.target
+        if hasattr(target, "predictions"):
+            predictor = predictor_of(target, "the target", teacher.alphabet)[0]
+            numbers, lengths, ended = draw_from(predictor, _OWN, teacher.length, self.tests.random)
+            return decoded(numbers[ended], lengths[ended])
+        if getattr(target, "kind", None) in ("grammar", "counter") and teacher.alphabet == target.vocab:
+            with suppress(BlowUp):
+                return teacher.strings(typical_strings(target, _OWN, min(teacher.length, 100), seed))
+        return []
 
     @contextmanager
     def within_limits(self, title: str) -> Iterator[None]:
@@ -84,7 +98,7 @@ class Learner:
             found = counterexample(hypothesis.dfa, teacher.target)
             if found is not None and len(found) > teacher.limit:
                 raise Stop(f"the limit of {teacher.limit:,} symbols in a string")
-            return (found and teacher.strings([found])[0]) or None
+            return teacher.strings([found])[0] if found else None
         if self._verdicts is None:
             self._verdicts = teacher(self._old)
         wrong = (hypothesis.dfa.answers_to(self._encoded) != self._verdicts).nonzero()[0]

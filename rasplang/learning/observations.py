@@ -11,6 +11,7 @@ from rasplang.atoms import Atom
 from rasplang.automata.dfa import DFA
 from rasplang.automata.encoding import Array
 from rasplang.automata.minimal import minimal_dfa
+from rasplang.automata.walks import Walk, explore
 from rasplang.learning.teachers import Stop, Teacher
 from rasplang.learning.trials import encoded, shortlex
 
@@ -111,6 +112,13 @@ class Table:
         self.prefixes, self._rows = access, rows
         accepting = np.array([rows[prefix] & 1 for prefix in access], bool)
         return Hypothesis(np.reshape(targets, (len(access), -1)), accepting, self.teacher.alphabet)
+
+    def trimmed(self, hypothesis: Hypothesis) -> Hypothesis:
+        """With no way on from the state that accepts none of the suffixes. It stands for all that is not yet known."""
+        blank = np.array([not self._rows[prefix] for prefix in self.prefixes])
+        table = np.where(blank[:, None], np.arange(len(blank))[:, None], hypothesis.table)
+        kept, table = explore(Walk(0, table.tolist().__getitem__, bool))
+        return Hypothesis(table, hypothesis.accepting[kept], self.teacher.alphabet)
 
     def contradiction(self, hypothesis: Hypothesis) -> str | None:
         """A cell of the table that its own hypothesis gets wrong: a counterexample that costs no query."""

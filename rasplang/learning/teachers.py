@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import chain
 from typing import Any
 
@@ -16,7 +17,7 @@ from rasplang.automata.names import Names
 from rasplang.automata.steppers import stepper_of
 from rasplang.errors import RaspError
 from rasplang.learning.trials import encoded, speller
-from rasplang.protocol import Model, as_model
+from rasplang.protocol import Function, Model, as_model
 
 _TEST_LENGTH = 24
 _SYMBOLS_AT_ONCE = 20_000  # between two looks at the clock
@@ -86,6 +87,8 @@ class Teacher:
         """Whether the target has a verdict on the empty input."""
         self.known: dict[str, bool] = {} if self.has_empty or self.stepper else {"": False}
         self._states = {"": self.stepper.start[0]} if self.stepper else {}
+        self._predicate = self.target.function if isinstance(self.target, Function) else None
+        """A function that has given only bools so far, and so needs no check of each answer."""
         listed = accept if isinstance(accept, list | tuple) else [accept]
         self._accepted = None if accept is None else {as_atom(answer, "accept") for answer in listed}
 
@@ -144,6 +147,11 @@ class Teacher:
         if self.stepper:
             return self.judge(self.stepper.run(encoded(strings)))
         inputs = list(map(self.tokens, strings))
+        if self._predicate and "" not in strings:
+            with suppress(Exception):  # asking again, below, says what went wrong
+                if set(map(type, verdicts := list(map(self._predicate, inputs)))) <= {bool, np.bool_}:
+                    return self._verdicts(np.array(verdicts))
+            self._predicate = None
         answers = self.target.answers(inputs)
         if None in answers:
             self.target.batch([inputs[answers.index(None)]])  # raises the reason why there is no value

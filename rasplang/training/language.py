@@ -129,7 +129,7 @@ def _texts(target: Any, vocab: Any, max_len: int | None, seed: int) -> tuple[tup
 
 def _samples(target: Any, max_len: int | None, seed: int) -> Samples:
     if isinstance(target, Reader):
-        data = samples(typical_strings(target, _DRAWN, max_len or _DRAWN_LENGTH, seed), alphabet=target.alphabet)
+        data = samples(typical_strings(target, _DRAWN, max_len, seed), alphabet=target.alphabet)
     elif isinstance(target, Samples | list | tuple | dict):
         data = samples(target)
     else:

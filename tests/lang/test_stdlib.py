@@ -87,7 +87,8 @@ def test_every_sop_and_automaton_compiles_at_32(module):
     sources = [value for value in rl.loads(f'load "{module}";').values() if hasattr(value, "answers")]
     assert sources
     for source in sources:
-        model = rl.compile(source, source.vocab or VOCABULARIES.get(module, "abcde"), 32)
+        arch = "wfsa" if module == "pdfas" else None
+        model = rl.compile(source, source.vocab or VOCABULARIES.get(module, "abcde"), 32, arch=arch)
         assert rl.verify(model, source, budget=2000).ok, source.name
 
 

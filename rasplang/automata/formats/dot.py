@@ -21,7 +21,7 @@ from rasplang.errors import RaspError, Source, Span, printable
 
 _EMPTY_MOVES = ("", "ε", "ϵ", "λ", "eps", "epsilon", "<eps>", "&epsilon;", "&lambda;")
 _HIDDEN = ("none", "point", "plaintext", "plain")
-_STYLE = [
+STYLE = [
     'graph [rankdir=LR, bgcolor=white, pad=0.2, nodesep=0.35, fontname="Helvetica"];',
     'node [shape=circle, style=filled, fillcolor="#f3f5f8", color="#39424e", fontname="Helvetica", fontsize=12];',
     'edge [color="#39424e", arrowsize=0.7, fontname="Helvetica", fontsize=11];',
@@ -37,7 +37,7 @@ def to_dot(automaton: Automaton) -> str:
         name = _escaped(printable(str(text))) or "ε"
         return name if f"{weight:.3g}" == "1" else f"{name} / {weight:.3g}"
 
-    lines = [*_STYLE]
+    lines = [*STYLE]
     for state, name in enumerate(automaton.states):
         weight = sketch.accepts.get(state, 0)
         look = ', shape=doublecircle, fillcolor="#d7ecd9"' * (abs(weight) > noise)
