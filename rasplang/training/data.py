@@ -80,7 +80,7 @@ class Data:
 
         taught = scored & ((shares if whole else shares[last][:, None]) >= _TRAINED)
         self.training = split(np.flatnonzero((shares[last] >= _TRAINED) & taught.any(1)), taught)
-        self.validation = split(held_out[0], scored & (shares != _TESTED) if strict else judged)
+        self.validation = split(held_out[0], scored & (shares == _VALIDATED) if strict else judged)
         self.test = split(held_out[1], judged)
         others = distinct[~np.isin(lengths[distinct], lengths[held_out[1]])][: 2 * _MOST_HELD_OUT]
         self.by_length = split(np.concatenate([held_out[1], others]), judged)

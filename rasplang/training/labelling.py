@@ -8,13 +8,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rasplang.atoms import Atom, show, show_input
-from rasplang.automata.data import Samples
+from rasplang.atoms import Atom, Tokens, show, show_input
 from rasplang.errors import RaspError
 from rasplang.inputs import Inputs
 from rasplang.nets.base import Readout
 from rasplang.protocol import Model
 from rasplang.training.sampling import telling_inputs
+
+MOST_TOKENS = 20_000_000
 
 _MOST_CLASSES = 2_000
 _MOST_INT_CLASSES = 300
@@ -46,7 +47,18 @@ def from_model(target: Model, inputs: Inputs, counts: list[int], prefixes: bool,
         arrays[1:] = [np.array(list({row.tobytes(): row for row in numbers}.values())) for numbers in arrays[1:]]
     spelled = [tokens for numbers in arrays for tokens in inputs.spell(numbers)]
     ids = np.vstack([np.pad(numbers + 1, ((0, 0), (1, longest - numbers.shape[1]))) for numbers in arrays])
-    lengths, positions = (ids > 0).sum(1)[:, None], np.arange(longest + 1)
+    return _labelled(target, spelled, ids, prefixes)
+
+
+def from_inputs(target: Model, given: Sequence[Tokens], vocab: Sequence[Atom], prefixes: bool) -> Pool:
+    """The user's own inputs, labelled by the target."""
+    ids = _ids(given, vocab)
+    spelled = [row[: len(tokens)] for row, tokens in zip(Inputs(vocab).spell(ids[:, 1:] - 1), given)]
+    return _labelled(target, spelled, ids, prefixes)
+
+
+def _labelled(target: Model, spelled: list[Tokens], ids: Any, prefixes: bool) -> Pool:
+    lengths, positions = (ids > 0).sum(1)[:, None], np.arange(ids.shape[1])
     if not target.whole:
         rows = target.answers(spelled)
         scored = (ids > 0) & np.array([row is not None for row in rows])[:, None]
@@ -68,25 +80,30 @@ def _one_exception(symbols: int, length: int) -> Any:
     return np.vstack([np.where(np.eye(length, dtype=bool), other, usual) for usual, other in pairs])
 
 
-def from_samples(samples: Samples, vocab: Sequence[Atom], longest: int | None) -> Pool:
-    """Strings with an unknown label, or longer than `longest`, are left out. Labels that are all whole are ints."""
-    known = [(string, label) for string, label in zip(samples, samples.labels or ()) if label is not None]
-    known = [pair for pair in known if longest is None or len(pair[0]) <= longest]
+def from_samples(given: Sequence[Tokens], labels: Sequence[Any] | None, vocab: Sequence[Atom]) -> Pool:
+    """Strings with an unknown label are left out. Labels that are all whole numbers are ints."""
+    known = [(string, label) for string, label in zip(given, labels or ()) if label is not None]
     if not known:
         raise RaspError("these samples have no labels to train on", hint="samples(strings, labels) gives them some")
-    number = {str(token): at for at, token in enumerate(vocab, 1)}
-    lengths = np.array([len(string) for string, _ in known])[:, None]
-    ids, positions = np.zeros((len(known), lengths.max() + 1), np.int64), np.arange(lengths.max() + 1)
-    for row, (string, _) in zip(ids, known):
+    ids, labels = _ids([string for string, _ in known], vocab), [label for _, label in known]
+    if all(type(label) is float and label.is_integer() for label in labels):
+        labels = list(map(int, labels))
+    return Pool(ids, np.arange(ids.shape[1]) == (ids > 0).sum(1)[:, None], labels)
+
+
+def _ids(given: Sequence[Tokens], vocab: Sequence[Atom]) -> Any:
+    number, longest = {str(token): at for at, token in enumerate(vocab, 1)}, max(map(len, given))
+    if len(given) * longest > MOST_TOKENS:
+        message = f"{len(given):,} inputs of up to {longest:,} tokens pass the limit of {MOST_TOKENS:,} to train on"
+        raise RaspError(message, hint="use fewer, or leave out the longest")
+    ids = np.zeros((len(given), 1 + longest), np.int64)
+    for row, string in zip(ids, given):
         try:
             row[1 : 1 + len(string)] = [number[str(token)] for token in string]
         except KeyError as missing:
-            message = f"the sample {show_input(string)} has the token {show(missing.args[0])}, which vocab lacks"
+            message = f"the input {show_input(string)} has the token {show(missing.args[0])}, which vocab lacks"
             raise RaspError(message, hint="leave out vocab=") from None
-    labels = [label for _, label in known]
-    if all(type(label) is float and label.is_integer() for label in labels):
-        labels = list(map(int, labels))
-    return Pool(ids, positions == lengths, labels)
+    return ids
 
 
 def readout_for(answers: list[Any]) -> Readout:

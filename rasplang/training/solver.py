@@ -1,7 +1,7 @@
 """Levenberg-Marquardt, for nets of a few hundred weights at most.
 
 It fits a few short strings to high precision, and then adds the training strings on which the net is worst, until it is
-within `EXACT` of every validation label. That takes tens of steps where gradient descent takes thousands.
+within `EXACT` of every label. That takes tens of steps where gradient descent takes thousands.
 """
 
 from __future__ import annotations
@@ -35,11 +35,13 @@ def solve(fit: Fit, net: Net) -> str | None:
     for _ in range(_ROUNDS):
         loss, reached = _converge(fit, precise, _each_prefix_once(pool.take(rows)), goal)
         net.load_state_dict(precise.state_dict())
-        if fit.check(net, loss).error < EXACT:
-            return f"within {EXACT:g} of all validation labels"
-        if not reached:
+        error = fit.check(net, loss).error
+        if not reached and error >= EXACT:
             break
         errors, worst = marks(net, pool, fit.data).error.topk(min(_ADDED, len(pool.ids)))
+        if max(error, errors[0]) < EXACT:
+            fit.best = copy.deepcopy(net)
+            return f"within {EXACT:g} of all training and validation labels"
         if errors[0] < EXACT / 2:
             goal /= 10
         rows = torch.cat([rows, worst[errors >= EXACT / 2]])

@@ -6,7 +6,7 @@ import copy
 import os
 from collections.abc import Iterator
 from functools import partial
-from itertools import count as counting
+from itertools import count
 from typing import Any
 
 import torch
@@ -44,7 +44,7 @@ def train(
     bos: Any = None,
     output: Any = None,
     supervise: Any = None,
-    count: Any = None,
+    inputs: Any = None,
     steps: int = 6000,
     batch_size: int = 64,
     rate: float = 0.01,
@@ -58,7 +58,8 @@ def train(
     The target is an s-op, an automaton, a net, labelled samples or their file, or a function of one input. `arch` is
     "transformer" (the default for an s-op), "gru" (for the rest), "lstm", "srnn", "wfsa", "mlp" or "cnn". `pool` is
     "sum", "max" or "product", or "cls" in a transformer; `positions` is "learnt", "sinusoid" or "none"; `output` is
-    "softmax" or "linear". `supervise=True`, or an s-op, pulls heads towards the program's selectors.
+    "softmax" or "linear". `supervise=True`, or an s-op, pulls heads towards the program's selectors. `inputs` is how
+    many inputs to draw, or your own list or file of them.
 
     Training stops once held-out inputs are all right, starts again if it is stuck, and keeps the best net so far if you
     press Ctrl-C. `save` names a .safetensors file that is kept up to date, and `resume` a net or file to go on from.
@@ -74,11 +75,12 @@ def train(
     batch_size = as_int(batch_size, "batch_size", 1, 65_536)
     schedule = Schedule(as_int(steps, "steps", 1), batch_size, as_positive(rate, "rate"), seed)
 
-    target, vocab = as_target(target, earlier.vocab if earlier else vocab)
+    drawn = inputs if isinstance(inputs, int) else None
+    target, vocab, given = as_target(target, earlier.vocab if earlier else vocab, inputs if drawn is None else None)
     usual = earlier.arch if earlier else "gru" if getattr(target, "whole", True) else "transformer"
     arch = as_choice(usual if arch is None else arch, "arch", TRAINABLE)
     max_len = (record.get("max_len") or earlier.max_len) if earlier and max_len is None else max_len
-    task = Task(target, arch, vocab, max_len, output, count, seed, _device(device))
+    task = Task(target, arch, vocab, max_len, output, given or drawn, seed, _device(device))
     supervision = _supervision(target, supervise, task)
     size = max(len(vocab), task.max_len)
     request = Request(arch, target, task.whole, task.traits, size, options, supervision)
@@ -96,7 +98,7 @@ def train(
 def _starts(
     fit: Fit, task: Task, narrow: Shape | None, wide: Shape, supervision: Supervision | None, earlier: Net | None
 ) -> Iterator[Start]:
-    kind, seeds = TRAINABLE[task.arch], (x % 2**62 for x in counting(task.seed * 1_000_003, 7919))
+    kind, seeds = TRAINABLE[task.arch], (x % 2**62 for x in count(task.seed * 1_000_003, 7919))
     if narrow is not None and task.fewest_weights(narrow) <= MOST_WEIGHTS:
         data, interface = task.prepare(narrow, narrow=True)
         for _ in range(_NARROW_STARTS if data.readout.classes else 0):
