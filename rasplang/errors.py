@@ -62,6 +62,10 @@ class RaspError(Exception):
         return render(self.message, self.span, self.hint, self.notes)
 
 
+class Runaway(RaspError):
+    """It ends a whole evaluation, where any other error only leaves one position without a value."""
+
+
 class Caution(NamedTuple):
     """A warning: the program runs, but may not mean what it seems to."""
 

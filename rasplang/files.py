@@ -62,9 +62,10 @@ def _pieces(path: PathLike) -> Iterator[str]:
         with open(0 if path == "-" else as_path(path), "rb", buffering=0, closefd=path != "-") as file:
             while True:
                 data = os.read(file.fileno(), _PIECE_BYTES)
-                piece = decoder.decode(data, final=not data)
-                if "\0" in piece:  # as in UTF-16 without a byte-order mark
-                    raise _not_text(path, line + piece.count("\n", 0, piece.index("\0")))
+                text, zero, _ = data.partition(b"\0")
+                piece = decoder.decode(text, final=bool(zero) or not data)
+                if zero:  # as in UTF-16 without a byte-order mark
+                    raise _not_text(path, line + piece.count("\n"))
                 line += piece.count("\n")
                 yield piece
                 if not data:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from functools import cached_property
 from inspect import cleandoc, getdoc, isclass, isfunction, isroutine
 from pathlib import Path
 from typing import Any
@@ -29,6 +28,8 @@ TOPICS = {
     "Analysis": "analysis",
     "Pictures and files": "views storage",
 }
+MEMBERS = "run batch answers named tables encode beliefs trajectories untrained size text to_dict"
+"""Those that are for users. The others are how the package's own parts talk to each other."""
 OPENING = """\
 # Reference
 
@@ -52,17 +53,11 @@ def entry(name: str, value: Any) -> str:
 
 
 def members(kind: type) -> Iterator[str]:
-    """A table of the documented methods that rasplang defines on a class."""
-    found = {}
-    for base in reversed(kind.__mro__):
-        found |= vars(base) if base.__module__.startswith("rasplang.") else {}
     rows = []
-    for name, member in sorted(found.items()):
-        is_method = isfunction(member)
-        if name.startswith("_") or not (is_method or isinstance(member, property | cached_property)):
-            continue
-        if text := getdoc(getattr(kind, name)):
-            call = re.sub(r"\(self(, )?", "(", signature_of(member)) if is_method else name
+    for name in MEMBERS.split():
+        member = getattr(kind, name, None)
+        if member is not None and (text := getdoc(member)):
+            call = re.sub(r"\(self(, )?", "(", signature_of(member)) if isfunction(member) else name
             rows.append(row(call, text.split("\n\n")[0]))
     if rows:
         yield "\n".join(["| Member | Meaning |", "|---|---|", *rows])
@@ -74,13 +69,15 @@ def row(code: str, text: str) -> str:
 
 
 def module(path: Path) -> str:
-    """The names that a library file defines itself, with the comment above each."""
+    """The names that a library file defines itself, each with the comment above it, or else its definition."""
     text = path.read_text(encoding="utf-8")
     values = classic_library() if path.stem == "classic" else rl.load(path)
     rows = []
     for match in re.finditer(r"^(?:[a-z]+ )?([A-Za-z]\w*)(?:\(| [={])", text, re.MULTILINE):
         value = values[match[1]]
         comment = comment_above(Span(Source("", text), match.start(), match.end()))
+        line = text[match.start() :].partition("\n")[0]
+        comment = comment or (f"`{line.partition(' = ')[2][:-1]}`" if line.endswith(";") and " = " in line else "")
         rows.append(row(value.signature if isinstance(value, Function) else match[1], comment))
     about = " ".join(re.sub(r"(?m)^# ?", "", text.split("\n\n")[0]).split())
     title = "The classic library" if path.stem == "classic" else f'load "{path.stem}"'

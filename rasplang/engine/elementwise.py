@@ -15,12 +15,15 @@ import numpy as np
 from rasplang.atoms import show
 from rasplang.engine.batch import Batch, Failure
 from rasplang.engine.column import ANY, BOOL, EXACT, FLOAT, INT, MIXED, TEXT, Array, Column, integers, numbers, renumber
-from rasplang.errors import RaspError
+from rasplang.errors import RaspError, Runaway
 from rasplang.graph import scalar
 from rasplang.graph.scalar import Op
 
 Kernel = Callable[..., Column | None]
 Bounds = Callable[[Column, Column], tuple[int, int]]
+
+_RESULT_BYTES = 500_000_000
+_SMALL_BYTES = 200  # values up to this size take memory in step with the input
 
 COMPARE = {op: getattr(np, op.name) for op in scalar.COMPARISONS.values()}
 
@@ -49,13 +52,18 @@ def by_definition(batch: Batch, op: Callable[..., Any], operands: Sequence[Colum
     else:
         columns = [distinct if len(distinct) > 1 else distinct * count for distinct in values]
 
-    results, errors = [], {}
+    results, errors, room = [], {}, _RESULT_BYTES
     for row in zip(*columns):
         try:
             results.append(op(*row))
+        except Runaway:
+            raise
         except RaspError as error:
             errors[len(results)] = error
             results.append(0)
+        if (size := results[-1].__sizeof__()) > _SMALL_BYTES and (room := room - size) < 0:
+            message = f"an s-op's values would take over {_RESULT_BYTES:,} bytes on this input"
+            raise Runaway(message, hint="make its strings or ints smaller, or the input shorter")
     if errors:
         positions = np.isin(joint, list(errors)).nonzero()[0]
         raise Failure(errors[int(joint[positions[0]])], positions)

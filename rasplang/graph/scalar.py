@@ -9,12 +9,13 @@ from __future__ import annotations
 import operator
 import re
 from collections.abc import Callable, Hashable, Sequence
+from contextvars import ContextVar
 from typing import Any
 from weakref import WeakValueDictionary
 
 from rasplang import limits
 from rasplang.atoms import Atom, as_atom, describe, identity, is_atom, show
-from rasplang.errors import RaspError
+from rasplang.errors import RaspError, Runaway
 
 
 class Op:
@@ -159,6 +160,8 @@ ARITHMETIC = {"+": ADD, "-": SUBTRACT, "*": MULTIPLY, "/": DIVIDE, "//": FLOOR_D
 BINARY = ARITHMETIC | COMPARISONS | {"and": AND, "or": OR}
 UNARY = {"-": NEGATE, "+": POSITIVE, "not": NOT}
 
+_MAP_DEPTH = ContextVar("map_depth", default=0)
+_DEEPEST_MAP = 20  # each level goes through C, whose stack Python does not guard
 _INTERNED: WeakValueDictionary[Hashable, Op] = WeakValueDictionary()
 
 
@@ -196,11 +199,18 @@ def custom(function: Callable[..., Any], arity: int) -> Op:
     name = getattr(function, "__name__", "function").strip("<>")
 
     def guarded(*operands: Atom) -> Atom:
+        if (depth := _MAP_DEPTH.get()) >= _DEEPEST_MAP:
+            raise Runaway(f"`{name}` runs a map inside a map, more than {_DEEPEST_MAP} deep")
+        outer = _MAP_DEPTH.set(depth + 1)
         try:
             result = function(*operands)
+        except Runaway:
+            raise
         except Exception as error:
             call = f"{name}({', '.join(map(show, operands))})"
             raise RaspError(f"{call} raised {type(error).__name__}: {error}") from error
+        finally:
+            _MAP_DEPTH.reset(outer)
         return as_atom(result, f"the result of `{name}`")
 
     form = f"{name}({', '.join(['{}'] * arity)})"

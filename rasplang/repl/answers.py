@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from argparse import Namespace
 from collections.abc import Iterable
 from functools import lru_cache
@@ -13,7 +14,14 @@ from rasplang.errors import RaspError, printable
 from rasplang.files import read_lines, strict_json
 from rasplang.protocol import Model
 from rasplang.repl import display
+from rasplang.repl.output import complain
 from rasplang.sops.handles import Selector
+
+_UNSEEN = [
+    ("[\u0300-\u036f]", "has an accent saved apart from its letter, which differs from the accented letter"),
+    ("(?m)[ \t]$", "ends in white space, which counts as a token"),
+]
+"""What changes an answer but does not show in an editor. Each gets one warning."""
 
 
 class Answers:
@@ -32,7 +40,14 @@ class Answers:
 
     def to_file(self, path: str) -> None:
         done = 0
+        unsaid = _UNSEEN[: 1 if self.options.words else None]
         for lines in read_lines(path):
+            text = "\n".join(lines)
+            for pattern, problem in list(unsaid):
+                if found := re.search(pattern, text):
+                    unsaid.remove((pattern, problem))
+                    number = done + 1 + text.count("\n", 0, found.start())
+                    complain("warning", f"line {number} of {_name(path)} {problem}")
             for batch in [[line] for line in lines] if self.tables else [lines]:  # a table is the square of its line
                 self._to_lines(batch, done + 1, path)
                 done += len(batch)
@@ -43,7 +58,7 @@ class Answers:
             print(self._written(lines), flush=True)
         except RaspError as error:
             if not (half := len(lines) // 2):
-                error.notes.append(f"on line {number} of {'standard input' if path == '-' else path}")
+                error.notes.append(f"on line {number} of {_name(path)}")
                 raise
             self._to_lines(lines[:half], number, path)
             self._to_lines(lines[half:], number + half, path)
@@ -56,6 +71,10 @@ class Answers:
             return "\n".join(map(strict_json, rows))
         texts = [_texts(model, inputs, column) for model, column in zip(self.models.values(), columns)]
         return printable("\n".join(map(("\n" if self.tables else "\t").join, zip(*texts))))
+
+
+def _name(path: str) -> str:
+    return "standard input" if path == "-" else path
 
 
 def _texts(model: Any, inputs: list[Tokens], answers: list[Any]) -> Iterable[str]:

@@ -43,7 +43,8 @@ def named(name: str, value: Any, settings: Settings | None) -> str:
         opening, closing = "[]" if isinstance(value, list) else "{}"
         return "\n\t\t".join([f"     {kind}: {name} =  {opening}", *lines]) + f"\n{closing:>16}"
     if is_atom(value) or value is None:
-        return f"    value: {name}{' = ' * bool(name)} {'None' if value is None else show(value, 10 * _SHOWN_ITEMS)}"
+        text = show(value, 10 * _SHOWN_ITEMS) if isinstance(value, str) else written(value)
+        return f"    value: {name}{' = ' * bool(name)} {text}"
     if hasattr(value, "__code__"):
         return f"     built-in function: {signature_of(value)}"
     return f"     {describe(value).split(' ', 1)[-1]}: {name}" + f"\n{value}" * (settings is not None)

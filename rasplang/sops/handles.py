@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NoReturn, Self
 
 from rasplang import limits
 from rasplang.atoms import Tokens, as_atom, as_inputs, as_tokens, describe, plain, show_input
-from rasplang.errors import RaspError, Source, Span
+from rasplang.errors import RaspError, Runaway, Source, Span
 from rasplang.graph import nodes, scalar
 from rasplang.graph.nodes import Aggregate, Both, Complement, Const, Either, Map, Node, Select, in_order
 from rasplang.graph.scalar import Op
@@ -110,6 +110,9 @@ class Handle:
             which = f"input {failure.row}, " if len(inputs) > 1 else "the input "
             error.notes.append(f"at position {failure.position} of {which}{show_input(plain(inputs[failure.row]))}")
             raise error from None
+        except Runaway as error:
+            error.span = error.span or self.span
+            raise
         except MemoryError:
             raise RaspError("there is not enough memory for this input", span=self.span) from None
 

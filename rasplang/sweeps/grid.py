@@ -17,6 +17,7 @@ from rasplang.atoms import as_choice, as_vocab, describe, is_atom, plain
 from rasplang.errors import RaspError, did_you_mean
 from rasplang.nets.architectures import TRAINABLE
 from rasplang.sops.handles import SOp
+from rasplang.stack import shallow_stack
 from rasplang.sweeps.identity import digest, fingerprint
 from rasplang.training.shapes import _TAKES
 from rasplang.training.task import as_target
@@ -118,7 +119,8 @@ def _points(axes: dict[str, list[Any]]) -> Iterator[dict[str, Any]]:
 
 def _pickled(value: Any, task: str) -> bytes:
     try:
-        return cloudpickle.dumps(value)
+        with shallow_stack():
+            return cloudpickle.dumps(value)
     except Exception as error:  # pickling runs the code of whatever a user's function refers to
         hint = "a function in a task must not refer to an open file, a lock or the like"
         raise RaspError(f"`{task}` cannot be sent to a worker: {error}", hint=hint) from error

@@ -1,11 +1,14 @@
 import json
 import subprocess
 import sys
+from inspect import signature
 from pathlib import Path
 
 import pytest
 
+import rasplang as rl
 from rasplang.cli import main
+from rasplang.repl.arguments import VERBS
 
 PROGRAM = """load "gates";
 reverse = aggregate(select(indices, length - 1 - indices, ==), tokens);
@@ -100,3 +103,24 @@ def test_demo(capsys):
     assert main(["run", str(Path(__file__).parents[2] / "examples" / "demo.rasp")]) == 0
     shown = capsys.readouterr().out
     assert "compiled L1.H0" in shown and "by_count, gru" in shown and "gru, weighted" in shown
+
+
+def test_train_takes_every_argument_of_the_function():
+    assert set(VERBS["train"].passed.split()) == set(signature(rl.train).parameters) - {"target"}
+
+
+def test_train_on_a_file_of_samples_and_go_on(rasp):
+    Path("d.csv").write_text("string,label\n" + "".join(f"{n:b},{n % 2}\n" for n in range(200)))
+    first = "train d.csv --arch cnn --pool sum --readout linear --steps 3 --save n.safetensors --json"
+    assert json.loads(rasp(first)[1])["steps"] == 3
+    assert json.loads(rasp("train d.csv --resume n.safetensors --steps 2 --json")[1])["steps"] == 5
+    net = rl.read("n.safetensors")
+    assert (net.shape["pool"], net.interface.readout.kind) == ("sum", "linear")
+
+
+def test_train_under_a_program_and_draw_a_page(rasp):
+    train = "train p.rasp:hist --vocab ab --max-len 4 --steps 2 --supervisor p.rasp:reverse"
+    assert "layers=2" in rasp(f"{train} --layers 1")[2]
+    assert rasp(f"{train} --positions sinusoid -o n.safetensors")[0] == 0
+    assert rasp("draw n.safetensors --input abb -o n.html")[0] == 0
+    assert "<svg" in Path("n.html").read_text(encoding="utf-8")
