@@ -6,6 +6,7 @@ import re
 from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
 from collections.abc import Sequence
 from functools import partial
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from rasplang import __version__
@@ -37,7 +38,6 @@ _OPTIONS: dict[str, dict[str, Any]] = {
         "metavar": "FILE",
         "help": "pull the heads towards the selectors of another s-op, as FILE.rasp:NAME",
     },
-    "count": _whole("about how many inputs to label"),
     "save": {"metavar": "FILE", "help": "a .safetensors file to keep up to date while training"},
     "resume": {"metavar": "FILE", "help": "a saved net to go on from"},
     "steps": _whole("the most steps of training"),
@@ -55,9 +55,14 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "json": {"action": "store_true", "help": "print JSON"},
     "to": {"metavar": "PATH", "help": "where to write the result"},
 }
+_TRAINING_INPUTS = {
+    "type": lambda text: int(text) if re.fullmatch("[0-9]{1,18}", text) else Path(text),
+    "metavar": "N|FILE",
+    "help": "how many inputs to draw, or a file of samples whose strings to use",
+}
 _FLAGS = {"to": ["-o", "--output"], "output": ["--readout"], "examples": ["--example"]}
 _SHAPE = "arch layers heads width causal pool positions bos output"
-_TRAINING = f"vocab max_len {_SHAPE} supervise count steps batch_size rate seed device"
+_TRAINING = f"vocab max_len {_SHAPE} supervise inputs steps batch_size rate seed device"
 
 
 class Verb(NamedTuple):
@@ -113,7 +118,7 @@ def _add_options(parser: ArgumentParser, verb: str) -> None:
     if verb == "sweep":
         parser.epilog = "Options of training take several values: --arch gru,lstm --rate 0.01,0.001 --seed 0-4."
     for name in f"{VERBS[verb].passed} {VERBS[verb].own}".split():
-        settings = _OPTIONS[name]
+        settings = _TRAINING_INPUTS if name == "inputs" and verb != "run" else _OPTIONS[name]
         if verb == "sweep" and name in _TRAINING.split():
             settings = settings | _as_axis(name, settings)
         parser.add_argument(*_FLAGS.get(name, ["--" + name.replace("_", "-")]), dest=name, **settings)

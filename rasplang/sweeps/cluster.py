@@ -21,11 +21,11 @@ def on_cluster(runs: Sequence[Run], address: str) -> Generator[tuple[Run, Outcom
         from distributed import KilledWorker, as_completed
 
         # A target travels once, and as a task: scattered data would be lost with the worker that holds it.
-        targets = {x: client.submit(bytes, x, pure=False) for x in {run.target for run in runs}}
+        targets = {x: client.submit(bytes, x, pure=False) for x in {run.data for run in runs}}
         sent = {}
         for run in runs:
             key = f"{run.name}-{uuid4().hex}"
-            sent[client.submit(perform, targets[run.target], run.keywords, __version__, key=key)] = run
+            sent[client.submit(perform, run.options, targets[run.data], __version__, key=key)] = run
         for future in as_completed(sent, loop=client.loop):
             try:
                 outcome = future.result()

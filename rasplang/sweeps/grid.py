@@ -14,7 +14,9 @@ from typing import Any, NamedTuple
 import cloudpickle
 
 from rasplang.atoms import as_choice, as_vocab, describe, is_atom, plain
+from rasplang.automata.data import Samples, samples
 from rasplang.errors import RaspError, did_you_mean
+from rasplang.files import as_path
 from rasplang.nets.architectures import TRAINABLE
 from rasplang.sops.handles import SOp
 from rasplang.stack import shallow_stack
@@ -25,37 +27,59 @@ from rasplang.training.train import train
 
 MOST_RUNS = 10_000
 _OPTIONS = [name for name in list(signature(train).parameters)[1:] if name not in ("save", "resume")]
+_NOT_PLAIN: dict[str, Any] = {"supervise": SOp, "inputs": (Samples, os.PathLike)}
 
 
 class Run(NamedTuple):
     """One call of `train`. `name` stands for all that decides its result, and so names its files.
 
-    `options` are plain data, to show. `target` and `keywords` are pickled, for a worker.
+    `options` are plain data. `data` is a pickled dict of the target, and of the options that those only name.
     """
 
     name: str
     task: str
     options: dict[str, Any]
-    target: bytes
-    keywords: bytes
+    data: bytes
 
 
 def runs_of(tasks: Any, options: dict[str, Any]) -> list[Run]:
     named, axes = _named(tasks), _axes(options)
     if (count := len(named) * prod(map(len, axes.values()))) > MOST_RUNS:
         raise RaspError(f"this grid has {count:,} runs, and the limit is {MOST_RUNS:,}", hint="split it, or thin it")
-    runs: dict[str, Run] = {}
-    for task, given in named.items():
-        target = as_target(given, None)[0] if isinstance(given, str | os.PathLike) else given
-        packed = _pickled(target, task)
-        marks = {repr(vocab): fingerprint(*as_target(target, vocab)) for vocab in axes.get("vocab", [None])}
-        for point in _points(axes):
-            shown = {name: (x.name or "an s-op") if isinstance(x, SOp) else x for name, x in point.items()}
-            programs = [fingerprint(*as_target(x, point.get("vocab"))) for x in point.values() if isinstance(x, SOp)]
-            mark = digest(task, marks[repr(point.get("vocab"))], shown, programs)
-            name = f"{re.sub(r'[^A-Za-z0-9_]+', '_', task)[:40]}-{mark[:16]}"
-            runs[name] = Run(name, task, shown, packed, _pickled(point, task))
-    return list(runs.values())
+    runs = [run for task, given in named.items() for run in _runs(task, given, axes)]
+    return list({run.name: run for run in runs}.values())
+
+
+def _runs(task: str, target: Any, axes: dict[str, list[Any]]) -> Iterator[Run]:
+    """Files are read here, since a worker may be on another machine. Runs with the same data share its bytes."""
+    data: dict[Any, tuple[bytes, str]] = {}
+    for point in _points(axes):
+        own = {name: value for name, value in point.items() if not is_atom(value) and name != "vocab"}
+        key = repr(point.get("vocab")), *map(id, own.values())
+        if key not in data:
+            data[key] = _data(task, target, point.get("vocab"), own)
+        shown = point | {name: _shown(value) for name, value in own.items()}
+        name = f"{re.sub(r'[^A-Za-z0-9_]+', '_', task)[:40]}-{digest(task, data[key][1], shown)[:16]}"
+        yield Run(name, task, shown, data[key][0])
+
+
+def _data(task: str, target: Any, vocab: Any, own: dict[str, Any]) -> tuple[bytes, str]:
+    """The arguments of `train` that are not plain data, pickled, and their fingerprint."""
+    model, vocab, inputs = as_target(target, vocab, own.get("inputs"))
+    arguments = own | {"target": model} | ({"inputs": inputs} if "inputs" in own else {})
+    marks = [fingerprint(value, vocab) for value in arguments.values()]
+    try:
+        with shallow_stack():
+            return cloudpickle.dumps(arguments), digest(marks)
+    except Exception as error:  # pickling runs the code of whatever a user's function refers to
+        hint = "a function in a task must not refer to an open file, a lock or the like"
+        raise RaspError(f"`{task}` cannot be sent to a worker: {error}", hint=hint) from error
+
+
+def _shown(value: Any) -> str:
+    if isinstance(value, SOp):
+        return value.name or "an s-op"
+    return os.fspath(value) if isinstance(value, os.PathLike) else f"{len(value):,} given"
 
 
 def _named(tasks: Any) -> dict[str, Any]:
@@ -95,14 +119,18 @@ def _axes(options: dict[str, Any]) -> dict[str, list[Any]]:
 def _values(name: str, given: Any) -> list[Any]:
     given = plain(given)
     several = isinstance(given, list | tuple | range)
-    if several and (not given or given[MOST_RUNS:]):
+    if several and (not given or (given[MOST_RUNS:] and (name not in ("vocab", "inputs") or type(given) is range))):
         raise RaspError(f"{name} must have from 1 to {MOST_RUNS:,} values")
     if name == "vocab":  # a list of tokens is one vocabulary
         several = several and any(isinstance(part, list | tuple | range) for part in given)
         return [list(as_vocab(vocab)) for vocab in (given if several else [given])]
     values = [plain(value) for value in (given if several else [given])]
+    if name == "inputs":  # a list of strings is one set of inputs
+        if several and any(isinstance(value, str | list | tuple) for value in values):
+            return [samples(given)]
+        values = [as_path(value) if isinstance(value, str) else value for value in values]
     for value in values:
-        if not (value is None or is_atom(value) or (name == "supervise" and isinstance(value, SOp))):
+        if not (value is None or is_atom(value) or isinstance(value, _NOT_PLAIN.get(name, ()))):
             raise RaspError(f"{name} takes a value or a list of values, but one is {describe(value)}")
     return [value and as_choice(value, name, TRAINABLE) for value in values] if name == "arch" else values
 
@@ -115,12 +143,3 @@ def _points(axes: dict[str, list[Any]]) -> Iterator[dict[str, Any]]:
         point = dict(zip(axes, values))
         unused = special - takes.get(point.get("arch"), special)
         yield {name: value for name, value in point.items() if value is not None and name not in unused}
-
-
-def _pickled(value: Any, task: str) -> bytes:
-    try:
-        with shallow_stack():
-            return cloudpickle.dumps(value)
-    except Exception as error:  # pickling runs the code of whatever a user's function refers to
-        hint = "a function in a task must not refer to an open file, a lock or the like"
-        raise RaspError(f"`{task}` cannot be sent to a worker: {error}", hint=hint) from error

@@ -53,7 +53,7 @@ def on_processes(runs: Sequence[Run], workers: int | None) -> Generator[tuple[Ru
 
 def _submit(pool: Any, run: Run) -> Future[Outcome]:
     try:
-        return pool.submit(perform, run.target, run.keywords, __version__)
+        return pool.submit(perform, run.options, run.data, __version__)
     except BrokenProcessPool as error:  # its process died while it was idle
         failed: Future[Outcome] = Future()
         failed.set_exception(error)

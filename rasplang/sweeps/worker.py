@@ -33,7 +33,7 @@ class Outcome(NamedTuple):
     error: str | None = None
 
 
-def perform(target: bytes, keywords: bytes, version: str) -> Outcome:
+def perform(options: dict[str, Any], data: bytes, version: str) -> Outcome:
     """One thread a run, so that its result does not depend on how many cores a worker has."""
     if version != __version__:
         return Outcome(error=f"the worker has rasplang {__version__}, and the sweep has {version}")
@@ -44,7 +44,7 @@ def perform(target: bytes, keywords: bytes, version: str) -> Outcome:
             threads = torch.get_num_threads()
             torch.set_num_threads(1)
             try:
-                return _trained(pickle.loads(target), pickle.loads(keywords))
+                return _trained(options | pickle.loads(data))
             finally:
                 torch.set_num_threads(threads)
     except RaspError as error:
@@ -53,11 +53,11 @@ def perform(target: bytes, keywords: bytes, version: str) -> Outcome:
         return Outcome(error=f"{type(error).__name__}: {error}")
 
 
-def _trained(target: Any, keywords: dict[str, Any]) -> Outcome:
+def _trained(arguments: dict[str, Any]) -> Outcome:
     from rasplang.nets.storage import write_net
     from rasplang.training.train import train
 
-    net = train(target, **keywords)
+    net = train(**arguments)
     record = net.record
     scores = [record["validation"][name] for name in ("accuracy", "token_accuracy", "loss")]
     scores += [record["accuracy"], net.size, record["steps"], record["restarts"], round(record["seconds"], 3)]

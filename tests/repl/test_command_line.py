@@ -119,8 +119,8 @@ def test_train_on_a_file_of_samples_and_go_on(rasp):
 
 
 def test_train_under_a_program_and_draw_a_page(rasp):
-    train = "train p.rasp:hist --vocab ab --max-len 4 --steps 2 --supervisor p.rasp:reverse"
-    assert "layers=2" in rasp(f"{train} --layers 1")[2]
+    train = "train p.rasp:hist --vocab ab --max-len 4 --steps 2 --supervise"
+    assert "cannot supervise gru" in rasp(f"{train} --arch gru")[2]
     assert rasp(f"{train} --positions sinusoid -o n.safetensors")[0] == 0
     assert rasp("draw n.safetensors --input abb -o n.html")[0] == 0
     assert "<svg" in Path("n.html").read_text(encoding="utf-8")

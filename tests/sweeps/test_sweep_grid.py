@@ -100,9 +100,21 @@ def test_only_a_whole_record_counts_as_finished(tmp_path):
         folder.scores_of(run)
 
 
+def test_files_travel_with_their_run_and_count_by_their_content(tmp_path):
+    names, path = [], tmp_path / "strings.txt"
+    for last in (60, 61):
+        rl.write([f"{number:b}" for number in range(last)], path)
+        (run,) = runs_of(EVEN, {"inputs": str(path), "steps": 1})
+        names.append(run.name)
+    path.unlink()
+    assert names[0] != names[1] and run.options["inputs"] == str(path)
+    assert perform(run.options, run.data, rl.__version__).scores["steps_taken"] == 1
+    assert [len(runs_of(EVEN, {"inputs": inputs})) for inputs in (["0", "1"], [100, 200])] == [1, 2]
+
+
 def test_a_worker_of_another_version_refuses():
     (run,) = runs_of(EVEN, {})
-    assert "the sweep has 0.0" in perform(run.target, run.keywords, "0.0").error
+    assert "the sweep has 0.0" in perform(run.options, run.data, "0.0").error
 
 
 @pytest.mark.parametrize(
