@@ -123,4 +123,4 @@ def test_train_under_a_program_and_draw_a_page(rasp):
     assert "cannot supervise gru" in rasp(f"{train} --arch gru")[2]
     assert rasp(f"{train} --positions sinusoid -o n.safetensors")[0] == 0
     assert rasp("draw n.safetensors --input abb -o n.html")[0] == 0
-    assert "<svg" in Path("n.html").read_text(encoding="utf-8")
+    assert "image/svg" in Path("n.html").read_text(encoding="utf-8")
