@@ -75,8 +75,7 @@ class Blueprint:
                 hint = "add `and select(indices, indices, <=)`; " if culprit is not LENGTH else "use indices + 1; "
                 raise Refusal(f"{reason}, which a causal model cannot see", hint + "or leave out causal=True", culprit)
             return False
-        selectors = [*_selectors(self.root), *(x.selector for x in in_order([self.root]) if isinstance(x, Best))]
-        unions = [self.values.facts.conjunctions(selector) or [] for selector in selectors]
+        unions = [self.values.facts.conjunctions(selector) or [] for selector in _selectors(self.root)]
         return bool(self.request.causal) or any(masked_away(self.values, union) for union in unions)
 
     def _looks_ahead(self, root: Node) -> Node | None:
@@ -115,4 +114,5 @@ class Blueprint:
 
 
 def _selectors(root: Node) -> list[Node]:
-    return [node.selector for node in in_order([root]) if isinstance(node, Aggregate | Total | Width)]
+    """Those inside `first`, `last` and `best` too: they choose among later keys even if those are then left out."""
+    return [node.selector for node in in_order([root]) if isinstance(node, Aggregate | Total | Width | Best)]
