@@ -186,12 +186,3 @@ def in_order(roots: Iterable[T], needs: Callable[[Any], Iterable[Any]] = lambda 
         else:
             order.append(stack.pop()[0])
     return order[:-1]
-
-
-def rebuild(roots: Iterable[Node], rule: Callable[[Node, Node], Node]) -> dict[Node, Node]:
-    """Rewrite bottom-up. `rule` gets each node and its copy over rewritten children; the result maps old to new."""
-    new: dict[Node, Node] = {}
-    for node in in_order(roots):
-        children = tuple(new[child] for child in node.children)
-        new[node] = rule(node, node if children == node.children else node.with_children(children))
-    return new

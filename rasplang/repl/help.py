@@ -20,7 +20,7 @@ Statements end with `;`. An s-op maps an input to one value a position; a select
   reverse("hello");                                     run it; an input is a string or a list
   def twice(x) { return x + x; }                        define a function
   for k in range(3) { print(k); }                       loop over a list
-  dfa ones { start s; accept s; s -> s on "1"; }        define an automaton; also nfa and wfsa
+  dfa ones { start s; accept s; s -> s on "1"; }        define an automaton; also nfa, wfsa and counter
   assert reverse("ab") == ["b", "a"];                   check a result
   load "sorting";                                       run a file or a library module
   m = compile(reverse, vocab="abc", max_len=8);         exact transformer weights
@@ -39,6 +39,7 @@ _WORDS = {
     "set": 'set example "abc" changes the sample input; `set s-op example` and `set selector example` change one kind.',
     "dfa": 'dfa name { start s; accept s, t; s -> t on "a", "b"; } defines a DFA. A missing transition rejects.',
     "nfa": 'nfa name { start s; accept t; s -> s on "a"; s -> t on "a"; t -> s; } is an NFA; its last move is empty.',
+    "counter": 'counter name { start s; accept s when n == 0; s -> s on "a" do n + 1; } defines a counter machine.',
     "wfsa": 'wfsa name { start s; accept t: 2; s -> t on "a": 0.5; } defines a WFSA. A weight left out is 1.',
 }
 

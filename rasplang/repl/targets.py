@@ -11,7 +11,7 @@ from rasplang.protocol import Model
 from rasplang.registry import resolve
 from rasplang.repl.scripts import Quiet
 
-_DATA = ".safetensors .onnx .json .dot .gv .att .jff .csv .tsv .train .test .dat .pautomac .spice .abbadingo"
+_DATA = ".safetensors .onnx .json .dot .gv .att .jff .cfg .csv .tsv .train .test .dat .pautomac .spice .abbadingo"
 
 
 def split_name(file: str) -> tuple[str, str]:
