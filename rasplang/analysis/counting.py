@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import asdict, dataclass
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import Any
 
 import numpy as np
@@ -84,7 +84,7 @@ def first_failure(model: Any, symbols: Any = None, up_to: int = 1000) -> Failure
     as `acceptor` does. A model with a longest input is tried as far as that allows.
     """
     symbols = list(as_tokens(as_model(model, "the model", "a").vocab or "" if symbols is None else symbols))
-    if not 2 <= len(symbols) <= _MOST_BLOCKS or any(left == right for left, right in zip(symbols, symbols[1:])):
+    if not 2 <= len(symbols) <= _MOST_BLOCKS or any(left == right for left, right in pairwise(symbols)):
         message = (
             f"first_failure needs 2 to {_MOST_BLOCKS} symbols, each unlike the one before, but got {show(symbols)}"
         )
@@ -120,8 +120,12 @@ def counting_units(net: Any, input: Any = None) -> Counting:
         raise RaspError(f"counting_units takes a recurrent net, but got {describe(net)}", hint='train one: arch="lstm"')
     inner, values = getattr(model, "inner", model), np.nan_to_num(paths[0].astype(float), posinf=1e100, neginf=-1e100)
     arch = getattr(inner, "arch", None) or model.kind  # type: ignore[attr-defined]
-    cells = getattr(inner, "vectors", 1) == 2 or arch in ("lstm", "qrnn")
-    values = values[:, values.shape[1] // 2 :] if cells else values
+    rnn: Any = getattr(inner, "cell", None)
+    if getattr(rnn, "mode", None) == "LSTM":
+        cells = rnn.num_layers * rnn.hidden_size
+    else:
+        cells = values.shape[1] // 2 * (arch in ("lstm", "qrnn"))
+    values = values[:, -cells:]
     runs = [(symbol, len(list(run))) for symbol, run in groupby(tokens)]
     symbols = list(dict.fromkeys(tokens))
     steps, fits = _fitted(values[1:], np.array([symbols.index(token) for token in tokens]), runs)
@@ -136,7 +140,7 @@ def _usual_input(vocab: tuple[Atom, ...]) -> list[Atom]:
 
 
 def _fitted(values: Array, symbols: Array, runs: list[tuple[Atom, int]]) -> tuple[Array, Array]:
-    """Each unit as a line in the symbols' counts: [symbol, unit], and R^2. A few long runs may each begin with a jump."""
+    """Each unit as a line in the symbols' counts: [symbol, unit], and R^2. Each of a few runs may begin with a jump."""
     counts = (symbols[:, None] == np.arange(symbols.max() + 1)).cumsum(0).astype(float)
     lengths = [length for _, length in runs] if len(runs) <= _MOST_BLOCKS else [len(symbols)]
     cuts = np.cumsum(lengths)[:-1]

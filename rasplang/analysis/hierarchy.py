@@ -65,9 +65,10 @@ def configurations(*models: Any, max_len: int = 32, vocab: Any = None) -> Growth
             hint = "it takes automata, counter machines, grammars, and recurrent or saturated nets"
             raise RaspError(f"{describe(model)} has no state that it carries from symbol to symbol", hint=hint)
         new, name = [1], model.name or describe(model).split(" ", 1)[1]
+        inexact = isinstance(model, WFSA) and any((weights % 1).any() for weights in model.linear)
         try:
             with np.errstate(all="ignore"):
-                for states, _ in islice(levels(stepper, len(alphabet)), max_len):
+                for states, _ in islice(levels(stepper, len(alphabet), rounded=inexact), max_len):
                     new.append(len(states))
         except BlowUp:
             pass

@@ -24,7 +24,7 @@ from rasplang.sops.primitives import tokens
 
 
 class Reader(Model):
-    """A machine that reads symbols from left to right. Immutable but for its name and place. An unknown symbol rejects."""
+    """A machine that reads from left to right. Only its name and place change. An unknown symbol rejects."""
 
     whole = True
     kind: ClassVar[str]

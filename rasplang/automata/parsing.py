@@ -18,7 +18,7 @@ _Column = dict[_Item, Any]  # each item with the place and the finished item, or
 
 @dataclass(frozen=True, repr=False)
 class Derivation(Shown):
-    """A tree as lists, parents first, so that its depth is no trouble. A leaf is a symbol, or "" for the empty string."""
+    """A tree as lists, parents first, so that depth is no trouble. A leaf is a symbol, or "" for the empty string."""
 
     noun = "a derivation"
     picture = "machines.derivation"

@@ -95,16 +95,23 @@ class Saturated(Unbounded):
 def saturate(net: Any) -> Saturated:
     """An RNN, GRU or LSTM with its weights scaled up without end: each gate is 0 or 1, and each new value -1, 0 or 1.
 
-    A sum of exactly 0 gives 0. The units of a simple RNN become steps. The result runs like an automaton.
+    A sum of exactly 0 gives 0. A ReLU, which has no limit, becomes a step. The result runs like an automaton.
     """
     if (cell := cell_of(net)) is None:
         hint = 'train(target, arch="gru") gives one, and saturated_net builds one by hand'
-        raise RaspError(f"saturate takes a trained or compiled srnn, gru or lstm, but got {describe(net)}", hint=hint)
+        raise RaspError(f"saturate takes an RNN, GRU or LSTM of one layer, but got {describe(net)}", hint=hint)
     initial, readout = net.start(1).detach(), net.interface.readout
-    probes = initial.new_tensor(np.vstack([np.eye(initial.shape[1]), np.zeros(initial.shape[1])]))
+    probes = initial.new_tensor(
+        np.vstack([np.eye(initial.shape[1]), np.zeros(initial.shape[1]), -np.ones(initial.shape[1])])
+    )
     outputs = net.read(probes)
     outputs = (readout.beliefs(outputs) if readout.kind == "score" else outputs).double().numpy(force=True)
+    outputs, check = outputs[:-1], outputs[-1]
     outputs[:-1] -= outputs[-1]
+    if not np.allclose(outputs[-1] - outputs[:-1].sum(0), check, atol=1e-3 * np.abs(outputs).max()):
+        raise RaspError(
+            "saturate needs a net whose read-out is linear", hint="adapt it with head= its last torch.nn.Linear"
+        )
     carried = np.column_stack([cell.carried, cell.bias + np.zeros((len(cell.carried), 1))])
     return Saturated(cell.arch, net.vocab, cell.given[None], carried, initial[0], outputs.T, readout.classes)
 
@@ -114,8 +121,8 @@ def saturated_net(
 ) -> Saturated:
     """A saturated "rnn", "gru", "lstm" or "qrnn", with that many random units or with a list of them by hand.
 
-    A unit is a dict from its gates to their weights: {"new": {"a": 1, "b": -1}, "input": {"h0": 10, "bias": 1}}. A weight
-    is that of a symbol, of a unit's h, or in a QRNN of "a@1", the symbol one back. A gate that is left out is open.
+    A unit is a dict from its gates to their weights: {"new": {"a": 1, "b": -1}, "input": {"h0": 10, "bias": 1}}. A
+    weight is that of a symbol, of a unit's h, or in a QRNN of "a@1", the symbol one back. A gate left out is open.
     The answer is the sum `output`, such as {"c0": 1}, or else whether the sum `accept` is above 0. States start at 0.
     """
     arch, symbols = as_choice(arch, "arch", GATES), Sketch(None, vocab or "").symbols

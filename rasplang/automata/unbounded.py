@@ -73,18 +73,21 @@ class Unbounded(Reader):
 Pruning = Callable[[Array, int], Array]
 
 
-def levels(stepper: Stepper, symbols: int, prune: Pruning | None = None) -> Iterator[tuple[Array, Array]]:
+def levels(
+    stepper: Stepper, symbols: int, prune: Pruning | None = None, rounded: bool = False
+) -> Iterator[tuple[Array, Array]]:
     """The states that strings of each length from 1 are the first to reach, and the table's rows for the level before.
 
-    `prune` may replace the states after strings of some length by others that will do.
+    `prune` may replace the states after strings of some length by others that will do. If `rounded`, states that
+    agree to nine digits are one.
     """
-    numbers, states, length = {_keys(stepper.start)[0]: 0}, stepper.start, 0
+    numbers, states, length = {_keys(stepper.start, rounded)[0]: 0}, stepper.start, 0
     while len(states):
         if len(states) * symbols * states[0].size > limits.AUTOMATON_TRANSITIONS:
             raise _too_many(len(numbers), length)
         known, length, reached = len(numbers), length + 1, stepper.branch(states, symbols)
         reached = prune(reached, length) if prune else reached
-        rows = np.array([numbers.setdefault(key, len(numbers)) for key in _keys(reached)], np.int64)
+        rows = np.array([numbers.setdefault(key, len(numbers)) for key in _keys(reached, rounded)], np.int64)
         if len(numbers) > limits.AUTOMATON_STATES:
             raise _too_many(len(numbers), length)
         distinct, firsts = np.unique(rows, return_index=True)
@@ -100,7 +103,10 @@ def reachable(stepper: Stepper, symbols: int, depth: int, prune: Pruning | None 
     return states, np.vstack([*(rows for _, rows in found), rest])
 
 
-def _keys(states: Array) -> list[bytes]:
+def _keys(states: Array, rounded: bool) -> list[bytes]:
+    if rounded:
+        digits, exponents = np.frexp(states)
+        states = np.ldexp((digits * 2**30).round(), exponents - 30)
     data, size = (states + 0).tobytes(), states.itemsize * states[:1].size  # adding 0 leaves no negative zeros
     return [data[first : first + size] for first in range(0, len(data), size or 1)]
 

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
-from rasplang.atoms import as_int
+from rasplang.atoms import as_int, show_input
 from rasplang.automata.data import Samples
 from rasplang.automata.dfa import DFA
 from rasplang.automata.minimal import minimal_dfa
@@ -14,11 +16,11 @@ from rasplang.automata.names import counted
 from rasplang.errors import RaspError
 from rasplang.learning.lstar import FRESH, Learner
 from rasplang.learning.observations import Hypothesis
-from rasplang.learning.teachers import Clock, Teacher, as_share, percent
+from rasplang.learning.teachers import Clock, Stop, Teacher, as_share, percent
 from rasplang.learning.tolerant import learn_with_errors
 from rasplang.learning.trials import encoded, shortlex
 
-_CANDIDATES = 200
+_CANDIDATES, _SEARCHED_STATES = 200, 1_000
 
 
 def extract(
@@ -36,7 +38,8 @@ def extract(
 
     Printing it says how it was tested, and how often it agrees on fresh strings. After `seconds`, at `max_states` or on
     Ctrl-C it is the best so far, and says so. `errors` is a share of wrong labels to put up with, such as 0.02.
-    `max_len` bounds the strings that are asked about. Give some accepted `examples` if such strings are long and rare.
+    `max_len` bounds the strings that are asked about; for a trained net that is not recurrent, it is by default that of
+    its training. Give some accepted `examples` if such strings are long and rare.
     `accept` names the answers that accept, if they are not bools; a score accepts above 0.5.
     """
     allowance, clock = as_share(errors, "errors", 0.25), Clock(seconds)
@@ -48,12 +51,16 @@ def extract(
             list(learner.rounds())
     best = _best(learner) if learner.stopped or not learner.hypotheses else learner.hypotheses[-1]
     proved, tested, agreement = learner.exact and not (learner.stopped or allowance), learner.tested, 1.0
+    fault = None
     if learner.stopped or allowance:
         fresh = learner.tests.fresh(best, 2 * FRESH)
         tested, agreement = len(fresh), float((teacher(fresh) == best.accepts(fresh)).mean())
+        fault = best.refuted(teacher, [*learner.examples, *learner.counterexamples, *fresh])
     notes = [_verdict(learner, proved, allowance)]
     if not proved:
-        notes.append(agreement_note(learner, agreement, tested))
+        notes.append(_agreement_note(learner, agreement, tested))
+    if fault:
+        notes.append(f"it differs from its target on {show_input(teacher.tokens(fault))}")
     work = counted(len(learner.counterexamples), "counterexample")
     notes.append(f"{work} and {teacher.queries:,} queries in {clock.elapsed:.2f} s")
     dfa = best.minimal() if teacher.has_empty else _with_best_start(best)
@@ -89,30 +96,35 @@ def faults(
     clock, count = Clock(seconds), as_int(count, "count", 1)
     teacher = Teacher(model, vocab, max_len, None, clock)
     truth = Teacher(_reference(teacher.target, reference), teacher.alphabet, teacher.limit, None, clock)
-    learner, found, seen = Learner(teacher, examples, 10_000, seed), {}, set()
-
-    def check(strings: list[str]) -> None:
-        longest, shortest = min(teacher.limit, truth.limit), not (teacher.has_empty and truth.has_empty)
-        new = [string for string in set(strings) - seen if shortest <= len(string) <= longest]
-        seen.update(new)
-        right = truth(new)
-        found.update((new[at], bool(right[at])) for at in (teacher(new) != right).nonzero()[0])
-
+    learner, found, seen = Learner(teacher, examples, _SEARCHED_STATES, seed), dict[str, bool](), set[str]()
+    longest, shortest = min(teacher.limit, truth.limit), not (teacher.has_empty and truth.has_empty)
     with learner.within_limits("looking for faults"):
-        for hypothesis in learner.rounds():
-            cells = [prefix + suffix for prefix in learner.table.prefixes for suffix in learner.table.suffixes]
-            check([*learner.counterexamples, *learner.tests.tours(hypothesis), *cells])
+        for strings in _telling(learner, Learner(truth, examples, _SEARCHED_STATES, seed)):
+            seen.update(new := [string for string in set(strings) - seen if shortest <= len(string) <= longest])
+            right = truth(new)
+            found.update((new[at], bool(right[at])) for at in (teacher(new) != right).nonzero()[0])
             if len(found) >= count:
                 break
-        else:  # the model is a DFA as far as one can tell, but that may be the wrong DFA
-            other = Learner(truth, examples, 10_000, seed)
-            check([*learner.tests.short(FRESH), *learner.tests.fresh(hypothesis, FRESH)])
-            for right in () if found else other.rounds():
-                check([*other.counterexamples, *other.tests.tours(right)])
-                if found:
-                    break
     strings = sorted(found, key=shortlex)[:count]
     return Samples(list(map(teacher.tokens, strings)), [found[string] for string in strings], teacher.alphabet)
+
+
+def _telling(learner: Learner, reference: Learner) -> Iterator[list[str]]:
+    """The strings that L* tells a model's states apart by; and then, as it may be the wrong DFA, the reference's.
+
+    Where a model goes astray, its states multiply until they reach the limit, so the last table is the richest.
+    """
+    for each in learner, reference:
+        with suppress(Stop):
+            for hypothesis in each.rounds():
+                cells = [prefix + suffix for prefix in each.table.prefixes for suffix in each.table.suffixes]
+                yield [*each.counterexamples, *each.tests.tours(hypothesis), *cells]
+                if len(hypothesis) > _SEARCHED_STATES // 10 and each is reference:
+                    break
+        each.teacher.clock.check()
+        yield from each.table.cells()
+        for last in each.hypotheses[-1:]:
+            yield [*each.tests.short(FRESH), *each.tests.fresh(last, FRESH)]
 
 
 def _reference(model: Any, reference: Any) -> Any:
@@ -121,7 +133,7 @@ def _reference(model: Any, reference: Any) -> Any:
     return model.source if reference is None else reference
 
 
-def agreement_note(learner: Learner, share: float, tested: int) -> str:
+def _agreement_note(learner: Learner, share: float, tested: int) -> str:
     strings = "strings that it has seen before," if learner.tests.exhausted else "fresh strings"
     return f"agrees on {percent(share)} of {tested:,} {strings} of up to {learner.teacher.length} symbols"
 

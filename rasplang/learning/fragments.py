@@ -41,7 +41,7 @@ def is_start(pattern: Pattern) -> bool:
 
 
 def decompose(hypothesis: Hypothesis) -> tuple[Pattern, list[Instance]]:
-    """The start pattern and the grafts. A path whose two ends are not on one pattern follows no rule, and is left out."""
+    """The start pattern and the grafts. A path whose ends are not on one pattern follows no rule, and is left out."""
     graph, final = _with_joins(hypothesis), len(hypothesis)
     owners = {final: 0}  # the path that each known state came with
     start, states = min((_ear(graph, owners, 0, step) for step in graph[0]), key=_shortlex)

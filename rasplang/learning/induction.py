@@ -128,7 +128,7 @@ class _Election:
             return [] if optional else [self.guess()]
 
     def judged(self, grammar: Grammar) -> tuple[float, int, list[str]]:
-        """Of the test strings that either accepts: the share that both do, their count, and a shortest that one does not.
+        """Of the test strings that either accepts: the share that both do, their count, and the shortest fault.
 
         They are the grammar's strings, their near misses, and the target's.
         """

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -112,6 +112,12 @@ class Table:
         self.prefixes, self._rows = access, rows
         accepting = np.array([rows[prefix] & 1 for prefix in access], bool)
         return Hypothesis(np.reshape(targets, (len(access), -1)), accepting, self.teacher.alphabet)
+
+    def cells(self) -> Iterator[list[str]]:
+        """The strings of all rows that were asked about, also for a hypothesis that was not finished, in batches."""
+        prefixes, size = sorted(self._rows, key=len), 20_000 // len(self.suffixes) + 1
+        for first in range(0, len(prefixes), size):
+            yield [prefix + suffix for prefix in prefixes[first : first + size] for suffix in self.suffixes]
 
     def trimmed(self, hypothesis: Hypothesis) -> Hypothesis:
         """With no way on from the state that accepts none of the suffixes. It stands for all that is not yet known."""

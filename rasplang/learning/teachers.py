@@ -75,13 +75,16 @@ class Teacher:
             message = f"the target has {len(self.alphabet):,} symbols, and the limit is {limits.EXTRACTED_SYMBOLS:,}"
             raise RaspError(message, hint="pass some of them as vocab=")
         max_len = None if max_len is None else as_int(max_len, "max_len", 1, limits.MODEL_LENGTH)
+        self.stepper = stepper_of(self.target, self.alphabet)
+        trained = getattr(self.target, "record", {}).get("max_len")
+        if not self.stepper:  # beyond its training, a net without a state is seldom any automaton
+            max_len = max_len or trained
         self.limit = min(filter(None, [max_len, self.target.max_len]), default=limits.MODEL_LENGTH)
         self.bounded = bool(max_len or self.target.max_len)
-        usual = max(_TEST_LENGTH, getattr(self.target, "record", {}).get("max_len", 0))
+        usual = max(_TEST_LENGTH, trained or 0)
         self.length = self.limit if self.bounded else min(usual, self.limit)
         self.letters = list(map(chr, range(len(self.alphabet))))
         self.tokens = speller(self.alphabet)
-        self.stepper = stepper_of(self.target, self.alphabet)
         self.clock, self.queries = clock, 0
         self.has_empty = self.target.whole and (bool(self.stepper) or self.target.answers([""]) != [None])
         """Whether the target has a verdict on the empty input."""

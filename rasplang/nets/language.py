@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from copy import deepcopy
 from dataclasses import replace
 from typing import Any
 
@@ -12,7 +13,7 @@ from torch.nn.functional import pad
 
 from rasplang.atoms import as_positive, describe, show
 from rasplang.errors import RaspError, printable
-from rasplang.nets.base import Interface, Net, Readout, Tap, assemble
+from rasplang.nets.base import Interface, Net, Readout, Tap
 
 THRESHOLD = 0.01
 
@@ -25,11 +26,13 @@ class LanguageModel(Net):
 
     arch, noun = "language model", "a language model"
 
-    def __init__(self, interface: Interface, cell: str, inner: dict[str, Any], threshold: float | None) -> None:
+    def __init__(
+        self, interface: Interface, cell: str, inner: dict[str, Any], threshold: float | None, net: Any = None
+    ) -> None:
         from rasplang.nets.architectures import ARCHITECTURES
 
         super().__init__(interface, cell=cell, inner=inner, threshold=threshold)
-        self.inner: Any = ARCHITECTURES[cell](predicting(interface.vocab), **inner)
+        self.inner: Any = ARCHITECTURES[cell](predicting(interface.vocab), **inner) if net is None else net
         self.threshold, self.width = threshold, self.inner.width
 
     def acceptor(self, threshold: float | None = None) -> LanguageModel:
@@ -88,9 +91,8 @@ def predicting(vocab: Any) -> Interface:
 def around(inner: Any, threshold: float | None = None) -> LanguageModel:
     """The language model with a copy of this net inside."""
     readout = Readout("float") if threshold is None else Readout("classes", [False, True])
-    shape = {"cell": inner.arch, "inner": inner.shape, "threshold": threshold}
-    weights = {f"inner.{name}": tensor.clone() for name, tensor in inner.state_dict().items()}
-    return assemble(LanguageModel, replace(predicting(inner.vocab), readout=readout), shape, weights)
+    interface = replace(predicting(inner.vocab), readout=readout)
+    return LanguageModel(interface, inner.arch, inner.shape, threshold, deepcopy(inner)).eval()
 
 
 def acceptor(model: Any, threshold: float = THRESHOLD) -> LanguageModel:

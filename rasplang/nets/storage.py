@@ -31,7 +31,7 @@ def description(net: Net) -> dict[str, Any]:
 
 def write_net(value: object, path: PathLike) -> None:
     net = as_net(value, "a .safetensors file")
-    if ARCHITECTURES.get(net.arch) is not type(net):
+    if any(ARCHITECTURES.get(part.arch) is not type(part) for part in net.modules() if isinstance(part, Net)):
         raise RaspError("an adapted net holds a module of your own", hint="save that with the library that made it")
     weights = {name: tensor.cpu().contiguous().clone() for name, tensor in net.state_dict().items()}
     try:

@@ -33,6 +33,7 @@ _DRAWN, _DRAWN_LENGTH = 6_000, 48
 _MOST_HELD_OUT, _FEWEST_TO_SPLIT = 1_000, 500
 _CHECK_EVERY, _WARM_UP, _PATIENCE, _HALVINGS = 50, 20, 4, 3
 _MOST_CELLS = 100_000_000
+_LONGEST_MEMORY = 6.0  # the log of about 400 symbols
 
 
 class Texts(NamedTuple):
@@ -87,6 +88,9 @@ def language_model(
         message = f"the net would have {size:,} parameters, and the limit is {limits.PARAMETERS:,}"
         raise RaspError(message, hint="use a smaller width")
     start = seeded(kind, predicting(alphabet), shape, seed)
+    if kind.arch != "srnn":  # the second gate keeps the memory: some units begin with a long one, as counting needs
+        gates = start.get_parameter("cell.weight_ih_l0").data
+        gates[width : 2 * width] += torch.linspace(0, _LONGEST_MEMORY, width)[:, None]
     with start.fitting_threads(batch_size * texts.ids.shape[1]), torch.enable_grad():
         best, record = _fit(start, texts, steps, batch_size, rate, seed)
     net = around(best)
@@ -97,8 +101,15 @@ def language_model(
 def _wrapped(net: Any) -> LanguageModel:
     if isinstance(net, LanguageModel):
         return net
-    if not is_recurrent(net) or net.interface.readout.width != len(net.vocab) + 1:
-        hint = f"its head needs {len(net.vocab) + 1} outputs: one for each symbol in order, and then the end"
+    wanted, readout = [*net.vocab, END], net.interface.readout
+    if (
+        not is_recurrent(net)
+        or readout.kind != "classes"
+        or list(readout.classes) not in (wanted, [*range(len(wanted))])
+    ):
+        hint = (
+            f"its head needs a logit for each symbol in order, and then the end: adapt it with classes={show(wanted)}"
+        )
         raise RaspError("this net is not a recurrent one that predicts the next symbol", hint=hint)
     return around(net)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
+from itertools import islice
 from typing import Any
 
 from rasplang import limits
@@ -18,7 +19,7 @@ from rasplang.views import graphs
 Render = Callable[[str], bytes]
 _ACCEPTING, _NAME = 'fillcolor="#d7ecd9"', 'fillcolor="#dce6f7"'
 _BOX = 'shape=box, style="filled,rounded", width=0.3, height=0.3'
-_CONFIGURATIONS = 14
+_CONFIGURATIONS, _DEPTH = 16, 5
 
 
 def counter_machine(machine: Any, tokens: Tokens | None) -> Render:
@@ -28,7 +29,7 @@ def counter_machine(machine: Any, tokens: Tokens | None) -> Render:
     lines, arcs = _start(machine.start_index), dict[Any, dict[str, list[Any]]]()
     for state, name in enumerate(machine.states):
         tests = [", ".join(when_texts(when)) for final, when in machine.finals if final == state]
-        look = f", shape=doublecircle, {_ACCEPTING}" * bool(tests)
+        look = f", {_BOX if all(tests) else 'shape=circle'}, peripheries=2, {_ACCEPTING}" * bool(tests)
         lines.append(f"s{state} [label={_label([name, *(f'if {x}' for x in tests if all(tests))])}{look}];")
     for source, symbol, target, when, do in machine.moves:
         counting = f" if {', '.join(when_texts(when))}" * bool(when) + f" / {', '.join(do_texts(do))}" * bool(do)
@@ -71,7 +72,7 @@ def saturated(net: Any, tokens: Tokens | None) -> Render:
         return _traces(net, tokens, [f"{'hc'[len(net.initial) > width]}{unit}" for unit in range(width)], -width)
     stepper, rows = net.stepper(net.alphabet), []
     found = [stepper.start]
-    for states, table in levels(stepper, len(net.alphabet)):
+    for states, table in islice(levels(stepper, len(net.alphabet)), _DEPTH):
         if sum(map(len, found)) + len(states) > _CONFIGURATIONS and rows:
             break
         found.append(states)
