@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from rasplang import limits
 from rasplang.atoms import Atom, as_int, as_positive, as_tokens, describe, show
 from rasplang.automata.data import Samples, samples
 from rasplang.automata.encoding import Array, encode
@@ -103,6 +104,9 @@ def ngram(target: Any, n: int = 3, count: int = 20_000, smoothing: float = 0.01,
         return next(context[first:] for first in range(len(context) + 1) if context[first:] in counts)
 
     contexts, table = explore(Walk(known(mark), lambda state: [known(state + chr(x)) for x in range(size)], bool))
+    if len(contexts) ** 2 * size > limits.WFSA_WEIGHTS:
+        message = f"this {n}-gram model has {len(contexts):,} states, too many for {limits.WFSA_WEIGHTS:,} weights"
+        raise RaspError(f"{message}, which is a WFSA's limit", hint="use a smaller n")
     odds = np.array([counts[context] / counts[context].sum() for context in contexts])
     return pdfa(table, odds, data.alphabet).noted([f"a {n}-gram model of {len(data):,} strings"])
 

@@ -74,3 +74,13 @@ def test_automata_mix_with_rasp():
         r = selector_width(select(state, state, ==)) + XOR(indicator(tomita7(tokens)));
     """)["r"]
     assert rl.verify(rl.compile(sop, "01", 9)).exhaustive
+
+
+def test_an_automaton_has_its_line_in_summaries_and_refusals():
+    program = rl.loads(
+        '\ndfa ones { start s; accept s; s -> s on "1"; }\nwfsa twos { start s; accept s; s -> s on "1": 2, "0": 3; }'
+    )
+    assert {part.line for part in rl.compile(program["ones"], vocab="01").circuit.components} >= {2}
+    with pytest.raises(rl.RaspError) as caught:
+        rl.compile(program["twos"], max_len=100)
+    assert caught.value.span.line == 3

@@ -89,3 +89,10 @@ def test_circuit_is_json_whose_edges_are_the_weights(tmp_path):
             weights = getattr(layer, role).unflatten(0, (layer.shape.heads, -1))[part["head"]]
             edges = [edge for edge in circuit["edges"] if (edge["target"], edge["role"]) == (part["name"], role)]
             assert sorted(x for edge in edges for x in edge["directions"]) == weights.any(0).nonzero()[:, 0].tolist()
+
+
+def test_a_string_overwrites_by_position():
+    flip = "flip = select(indices, length - 1 - indices, ==);"
+    sop = rl.loads(flip + 'backwards = aggregate(flip, tokens); marked = backwards == "a";')["marked"]
+    for model in (sop, rl.compile(sop, vocab="abc", max_len=4)):
+        assert rl.overwrite(model, "bbbb", "backwards", "abca") == [True, False, False, True]

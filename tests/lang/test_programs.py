@@ -75,3 +75,12 @@ def test_long_chains_and_deep_graphs():
         "r = " + " + ".join(["indices"] * 20_000) + "; x = indices; for i in range(20000) { x = x + 1; }"
     )
     assert (program["r"]("ab"), program["x"]("ab")) == ([0, 20_000], [20_000, 20_001])
+
+
+def test_draw_to_a_file_uses_the_example(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert rl.loads('set example "xyz"\npicture = draw(tokens == "y", "h.svg");')["picture"].value == [
+        False,
+        True,
+        False,
+    ]
