@@ -119,6 +119,9 @@ class Reader(Model):
         strings = encode(inputs, self.symbols)
         return [row.tolist() for row in strings.with_starts(self.run(""), self._prefix_answers(strings))]
 
+    def to_dict(self) -> dict[str, Any]:
+        raise NotImplementedError
+
     def __repr__(self) -> str:
         return f"<{self._title()}>"
 

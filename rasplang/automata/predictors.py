@@ -41,7 +41,7 @@ def predictor_of(model: Any, role: str, vocab: Any = None) -> tuple[Stepper, tup
 
 def draw_from(predictor: Stepper, count: int, longest: int, rng: np.random.Generator) -> tuple[Array, Array, Array]:
     """Symbol numbers [string, position]; the lengths; and whether each string has ended, or was cut at `longest`."""
-    columns, lengths, ended = [], np.zeros(count, np.int64), np.zeros(count, bool)
+    columns, lengths, ended = list[Array](), np.zeros(count, np.int64), np.zeros(count, bool)
     rows, states = np.arange(count), predictor.start.repeat(count, 0)
     while len(rows):
         odds = predictor.read(states)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -25,18 +26,27 @@ def draw_strings(automaton: Reader, length: int, count: int, accepted: bool, rng
     """[count, length] symbol numbers, uniform among the accepted or the rejected strings; no rows if there are none."""
     if isinstance(automaton, Grammar) and (drawn := _from_grammar(automaton, length, count, accepted, rng)) is not None:
         return drawn
-    table, wanted = _table(automaton, length, accepted)
-    _check_work((length + 1) * len(table), "pairs of a state and a length")
+    return _drawer(automaton, length, accepted, rng)(length, count)
+
+
+def _drawer(automaton: Reader, longest: int, accepted: bool, rng: np.random.Generator) -> Callable[[int, int], Array]:
+    """One table serves every length up to `longest`."""
+    table, wanted = _table(automaton, longest, accepted)
+    _check_work((longest + 1) * len(table), "pairs of a state and a length")
     ways = [np.where(wanted, 0.0, -np.inf)]  # the log of how many strings of each length are wanted, from each state
-    for _ in range(length):
-        ways.append(np.logaddexp.reduce(ways[-1][table], axis=1))
-    strings = np.zeros((count if ways.pop()[0] > -np.inf else 0, length), np.int64)
-    states = np.zeros(len(strings), np.int64)
-    for time in range(length if len(strings) else 0):
-        odds = ways.pop()[table[states]]
-        strings[:, time] = symbols = choose(np.exp(odds - odds.max(axis=1, keepdims=True)), rng)
-        states = table[states, symbols]
-    return strings
+    for _ in range(longest):
+        ways.append(np.logaddexp.reduce(ways[-1][table], axis=1, initial=-np.inf))
+
+    def draw(length: int, count: int) -> Array:
+        strings = np.empty((count if ways[length][0] > -np.inf else 0, length), np.int64)
+        states = np.zeros(len(strings), np.int64)
+        for time in range(length if len(strings) else 0):
+            odds = ways[length - time - 1][table[states]]
+            strings[:, time] = symbols = choose(np.exp(odds - odds.max(axis=1, keepdims=True)), rng)
+            states = table[states, symbols]
+        return strings
+
+    return draw
 
 
 def sample(automaton: Any, length: Any = None, count: int = 10, accepted: bool = True, seed: int = 0) -> list[Tokens]:
@@ -70,18 +80,19 @@ def typical_strings(reader: Reader, count: int, longest: int | None, seed: int) 
 
     By default `longest` leaves room for ten different lengths, where the language has them.
     """
-    rng, found = np.random.default_rng(seed), list[int]()
-    for size in range(1 + (longest or 3 * _TYPICAL_LENGTH)):
-        if not longest and size > _TYPICAL_LENGTH and len(found) >= 10:
+    rng = np.random.default_rng(seed)
+    for most in [longest] if longest else [_TYPICAL_LENGTH, 2 * _TYPICAL_LENGTH + 4, 3 * _TYPICAL_LENGTH]:
+        _check_work(count * most // 4, "symbols")
+        draw = (
+            partial(reader.deriver.draw, rng=rng) if isinstance(reader, Grammar) else _drawer(reader, most, True, rng)
+        )
+        if len(lengths := np.array([size for size in range(most + 1) if len(draw(size, 1))])) >= 10:
             break
-        found += [size] * len(draw_strings(reader, size, 1, True, rng))
-    if not found:
+    if not len(lengths):
         return []
-    lengths, longest = np.array(found), longest or max(_TYPICAL_LENGTH, found[-1])
-    _check_work(count * longest // 4, "symbols")
-    odds = np.exp(-4 * (lengths - lengths[0]) / longest)
+    odds = np.exp(-4 * (lengths - lengths[0]) / most)
     counts = rng.multinomial(count, odds / odds.sum()).tolist()
-    rows = [row for pair in zip(lengths.tolist(), counts) for row in draw_strings(reader, *pair, True, rng).tolist()]
+    rows = [row for pair in zip(lengths.tolist(), counts) for row in draw(*pair).tolist()]
     return [spelled(rows[at], reader.alphabet) for at in rng.permutation(len(rows))]
 
 

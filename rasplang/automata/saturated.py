@@ -64,7 +64,7 @@ class Saturated(Unbounded):
 
         def step(now: Array, symbols: Array) -> Array:
             latest = np.column_stack([symbols, now[:, size:-1]]).astype(np.int64)
-            added = sum(weights.take(column, 1) for weights, column in zip(given, latest.T))
+            added = np.sum([weights.take(column, 1) for weights, column in zip(given, latest.T)], 0)
             moved = cell.step(now[:, :size], added, lambda x: 1.0 * (x > zero), lambda x: np.sign(x) * (abs(x) > zero))
             alive = now[:, -1:] * (symbols < unknown)[:, None]
             return np.hstack([moved, latest[:, :-1], alive]) * alive

@@ -180,6 +180,8 @@ class Workshop:
     def direction(self, source: Source, low: float, high: float, error: float, grain: float = 0.0) -> Form:
         if not 1 / self.largest < (size := max(-low, high, error) or 1) < self.largest:
             raise Imprecise(f"it needs numbers of size {size:.3g}", "scale them nearer to 1")
+        if isinstance(source, Units) and (size := max(form.size for form in source.inputs)) > self.largest:
+            raise Imprecise(f"it needs numbers of size {size:.3g}", "scale them nearer to 1")
         if error > 0.2 and self.dtype is not np.float64:  # more bits are cheaper than a layer to shed the noise
             raise Imprecise(f"rounding errors could move its value by {error:.2g}", SMALLER)
         direction = Direction(source, max(-low, high), error, grain)

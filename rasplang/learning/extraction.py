@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -99,7 +99,7 @@ def faults(
     learner, found, seen = Learner(teacher, examples, _SEARCHED_STATES, seed), dict[str, bool](), set[str]()
     longest, shortest = min(teacher.limit, truth.limit), not (teacher.has_empty and truth.has_empty)
     with learner.within_limits("looking for faults"):
-        for strings in _telling(learner, Learner(truth, examples, _SEARCHED_STATES, seed)):
+        for strings in _telling(learner, lambda: Learner(truth, examples, _SEARCHED_STATES, seed)):
             seen.update(new := [string for string in set(strings) - seen if shortest <= len(string) <= longest])
             right = truth(new)
             found.update((new[at], bool(right[at])) for at in (teacher(new) != right).nonzero()[0])
@@ -109,17 +109,18 @@ def faults(
     return Samples(list(map(teacher.tokens, strings)), [found[string] for string in strings], teacher.alphabet)
 
 
-def _telling(learner: Learner, reference: Learner) -> Iterator[list[str]]:
+def _telling(learner: Learner, reference: Callable[[], Learner]) -> Iterator[list[str]]:
     """The strings that L* tells a model's states apart by; and then, as it may be the wrong DFA, the reference's.
 
     Where a model goes astray, its states multiply until they reach the limit, so the last table is the richest.
     """
-    for each in learner, reference:
+    for make in (lambda: learner), reference:
+        each = make()
         with suppress(Stop):
             for hypothesis in each.rounds():
                 cells = [prefix + suffix for prefix in each.table.prefixes for suffix in each.table.suffixes]
                 yield [*each.counterexamples, *each.tests.tours(hypothesis), *cells]
-                if len(hypothesis) > _SEARCHED_STATES // 10 and each is reference:
+                if len(hypothesis) > _SEARCHED_STATES // 10 and each is not learner:
                     break
         each.teacher.clock.check()
         yield from each.table.cells()

@@ -8,6 +8,8 @@ from typing import Any
 
 from rasplang import limits, progress
 from rasplang.atoms import as_int
+from rasplang.automata.cfg import Grammar
+from rasplang.automata.counters import CounterMachine
 from rasplang.automata.operations import counterexample
 from rasplang.automata.predictors import draw_from, predictor_of
 from rasplang.automata.sampling import typical_strings
@@ -55,7 +57,7 @@ class Learner:
             predictor = predictor_of(target, "the target", teacher.alphabet)[0]
             numbers, lengths, ended = draw_from(predictor, _OWN, teacher.length, self.tests.random)
             return decoded(numbers[ended], lengths[ended])
-        if getattr(target, "kind", None) in ("grammar", "counter") and teacher.alphabet == target.vocab:
+        if isinstance(target, Grammar | CounterMachine) and teacher.alphabet == target.vocab:
             with suppress(BlowUp):
                 return teacher.strings(typical_strings(target, _OWN, min(teacher.length, 100), seed))
         return []

@@ -71,7 +71,7 @@ class Hypothesis:
     @cached_property
     def endings(self) -> dict[int, str]:
         """A shortest string that each live state accepts."""
-        found, best = {}, self.distances[self.table].argmin(1).tolist()
+        found, best = dict[int, str](), self.distances[self.table].argmin(1).tolist()
         for state in self.distances.argsort()[: (self.distances < NEVER).sum()].tolist():
             found[state] = "" if self.accepting[state] else chr(best[state]) + found[self.rows[state][best[state]]]
         return found

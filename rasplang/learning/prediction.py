@@ -30,7 +30,7 @@ def next_symbols(model: Any, prefix: Any = "", vocab: Any = None) -> dict[Atom, 
     predictor, alphabet = predictor_of(model, "the model", vocab)
     strings = encode([tokens := as_tokens(prefix)], Names("a symbol", alphabet))
     if (strings.symbols == len(alphabet)).any():
-        message = f"the prefix holds the unknown symbol {show(tokens[strings.symbols.argmax()])}"
+        message = f"the prefix holds the unknown symbol {show(tokens[int(strings.symbols.argmax())])}"
         raise RaspError(message, hint=f"the symbols are {show(alphabet)}")
     return dict(zip([*alphabet, END], predictor.read(predictor.run(strings))[0].tolist()))
 

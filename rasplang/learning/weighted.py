@@ -68,7 +68,7 @@ class Table:
         """A table [state, symbol], and each state's distribution."""
         numbers = {prefix: at for at, prefix in enumerate(self.prefixes)}
         links = np.array([[numbers.get(prefix + chr(x), -1) for x in range(self.symbols)] for prefix in numbers])
-        table, means = to_states(*map(self._all, ("row", "rows")), links, self._all("weight"), self.tolerance)
+        table, means = to_states(self._all("row"), self._all("rows"), links, self._all("weight"), self.tolerance)
         return table, means[:, : self.symbols + 1]
 
     def _all(self, field: str) -> Array:

@@ -70,7 +70,7 @@ def saturated(net: Any, tokens: Tokens | None) -> Render:
     width = net.carried.shape[1] - 1
     if tokens is not None:
         return _traces(net, tokens, [f"{'hc'[len(net.initial) > width]}{unit}" for unit in range(width)], -width)
-    stepper, rows = net.stepper(net.alphabet), []
+    stepper, rows = net.stepper(net.alphabet), list[list[int]]()
     found = [stepper.start]
     for states, table in islice(levels(stepper, len(net.alphabet)), _DEPTH):
         if sum(map(len, found)) + len(states) > _CONFIGURATIONS and rows:

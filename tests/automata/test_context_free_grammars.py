@@ -21,7 +21,7 @@ def made_up(seed):
 def derived(rules, longest=6):
     found, before = {name: set() for name in rules}, None
     while before != (before := sum(map(len, found.values()))):
-        for name, option in [(name, option) for name in rules for option in rules[name]]:
+        for name, option in [(left, right) for left in rules for right in rules[left]]:
             strings = {""}
             for part in option:
                 ends = found[part[0]] if isinstance(part, list) else {part}
