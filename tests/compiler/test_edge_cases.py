@@ -12,7 +12,6 @@ def test_a_choice_among_later_keys_is_not_masked_though_only_earlier_ones_count(
         rl.compile(sop, "ab", 6, causal=True)
 
 
-def test_weights_that_would_overflow_are_refused():
+def test_a_huge_factor_overflows_no_weight():
     sop = rl.loads("mean = average(indices); r = mean * 10.0 ^ 300 - indices > 0.1;")["r"]
-    with pytest.raises(rl.RaspError, match="numbers of size"):
-        rl.compile(sop, "ab", 13, keep=True)
+    assert rl.verify(rl.compile(sop, "ab", 13, keep=True)).ok
