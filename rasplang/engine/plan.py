@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -19,15 +19,18 @@ Step = Callable[[Batch], Any]
 
 
 class Plan:
-    """Computes `outputs` into `batch.values`, given the tokens there. Values are dropped after their last use."""
+    """Computes `outputs` into `batch.values`, given the tokens there. Values are dropped after their last use.
 
-    def __init__(self, outputs: Sequence[Node]) -> None:
+    For one fixed input, `known` may hold the values of some nodes already, with the `pool` that their codes refer to.
+    """
+
+    def __init__(self, outputs: Sequence[Node], known: Mapping[Any, Column] = {}, pool: Pool | None = None) -> None:
         self.outputs = outputs
-        self.pool = Pool()
+        self.pool = pool or Pool()
         self._selectors: dict[Node, SelectorPlan] = {}
         self._constants: dict[Any, Column] = {}
         needs: dict[Any, Sequence[Any]] = {}
-        order = in_order(outputs, lambda task: needs.setdefault(task, self._needs(task)))
+        order = in_order(outputs, lambda task: needs.setdefault(task, () if task in known else self._needs(task)))
         last_use = {needed: task for task in order for needed in needs[task]}
         for task in order:  # a selection reads its operands again if it has to build its table
             for selection in (needed for needed in needs[task] if isinstance(needed, SelectorPlan)):
@@ -36,6 +39,8 @@ class Plan:
         spent: dict[Any, list[Any]] = {task: [] for task in order}
         for needed in last_use.keys() - set(outputs):
             spent[last_use[needed]].append(needed)
+        self._constants |= {task: known[task] for task in order if task in known}
+        order = [task for task in order if task not in known]
         self._steps = [(task, step, spent[task]) for task in order if (step := self._step(task)) is not None]
 
     def run(self, batch: Batch) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 from rasplang.atoms import Tokens
 from rasplang.engine import dense
 from rasplang.engine.batch import Batch, Failure, encode
-from rasplang.engine.column import MIXED, TEXT, Array, Column
+from rasplang.engine.column import MIXED, TEXT, Array, Column, Pool
 from rasplang.engine.plan import Plan
 from rasplang.engine.sums import LONG_INPUT
 from rasplang.errors import RaspError
@@ -29,16 +29,15 @@ class NoValue(Exception):
 
 
 class Evaluator:
-    """Evaluates one s-op or selector."""
+    """Evaluates one s-op or selector. With `known` and `pool`, on one input alone, and it adds its value to them."""
 
-    def __init__(self, node: Node) -> None:
-        self.node = node
+    def __init__(self, node: Node, known: dict[Node, Column] | None = None, pool: Pool | None = None) -> None:
+        self.node, self._known = node, known
+        outputs = [node]
         if isinstance(node, SelectorNode):
             leaves = [leaf for leaf in logic_of(node) if isinstance(leaf, Select | Best)]
-            operands = [child for leaf in leaves if isinstance(leaf, Select) for child in leaf.children]
-            self.plan = Plan([*leaves, *operands])
-        else:
-            self.plan = Plan([node])
+            outputs = [*leaves, *(child for leaf in leaves if isinstance(leaf, Select) for child in leaf.children)]
+        self.plan = Plan(outputs, known or {}, pool)
 
     def lists(self, inputs: Sequence[Tokens], lenient: bool = False) -> list[Any]:
         """A list for each input, or an array for a selector. If `lenient`, None for an input without a value."""
@@ -68,7 +67,7 @@ class Evaluator:
             end = max(first + 1, int(ends.searchsorted(ends[first] - lengths[waiting[first]] + LONG_INPUT, "right")))
             rows, first = waiting[first:end], end
             while len(rows):
-                batch = Batch(lengths[rows], self.plan.pool.copy())
+                batch = Batch(lengths[rows], self.plan.pool.copy() if self._known is None else self.plan.pool)
                 numbers = rows.tolist()
                 batch.values[INPUT] = encode(
                     inputs[rows] if rectangular else [inputs[row] for row in numbers], batch.pool
@@ -87,6 +86,8 @@ class Evaluator:
                     break
 
     def _column(self, batch: Batch) -> Column:
+        if self._known is not None:
+            self._known[self.node] = batch.values[self.node]
         return batch.values[self.node].spread(batch.size)
 
     def _rows(self, batch: Batch) -> list[list[Any]]:

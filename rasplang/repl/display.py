@@ -13,6 +13,7 @@ from rasplang.grids import pad, width
 from rasplang.lang.functions import Function, signature_of
 from rasplang.lang.interpreter import Settings
 from rasplang.sops.handles import Handle, Selector, SOp
+from rasplang.sops.worksheet import worksheet
 
 _SHOWN_ITEMS = 2_000
 _GRID_TOKENS = _SHOWN_ENTRIES = 200
@@ -107,7 +108,7 @@ def example_text(tokens: Tokens) -> str:
 def _example(name: str, handle: Handle, tokens: Tokens, full: bool) -> str:
     call = f"{name}({example_text(tokens)})"
     try:
-        result = handle.run(tokens)
+        result = worksheet(tokens).run(handle)
     except RaspError as error:
         error.notes = ["it is defined all the same; `set example` changes the sample input"]
         return f" {call} has no value: {error}"
