@@ -21,7 +21,7 @@ from rasplang.nets.architectures import TRAINABLE
 from rasplang.sops.handles import SOp
 from rasplang.stack import shallow_stack
 from rasplang.sweeps.identity import digest, fingerprint
-from rasplang.training.shapes import _TAKES
+from rasplang.training.shapes import TAKES
 from rasplang.training.task import as_target
 from rasplang.training.train import train
 
@@ -137,7 +137,7 @@ def _values(name: str, given: Any) -> list[Any]:
 
 def _points(axes: dict[str, list[Any]]) -> Iterator[dict[str, Any]]:
     """An option that only some of the grid's architectures take is left out for the others."""
-    takes = {arch: set(_TAKES.get(arch, "").split()) for arch in axes.get("arch", ()) if arch}
+    takes = {arch: set(TAKES.get(arch, "").split()) for arch in axes.get("arch", ()) if arch}
     special = set().union(*takes.values())
     for values in product(*axes.values()):
         point = dict(zip(axes, values))

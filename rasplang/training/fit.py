@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import torch
 
 from rasplang import progress
+from rasplang.errors import RaspError
 from rasplang.files import PathLike
 from rasplang.nets.base import Net
 from rasplang.nets.storage import write_net
@@ -62,6 +63,10 @@ class Fit:
                         stopped = method(self, net)
                     if stopped or self.steps >= self.last_step:
                         break
+        except RuntimeError as error:
+            if not isinstance(error, torch.OutOfMemoryError) and "can't allocate memory" not in str(error):
+                raise
+            raise RaspError("there is not enough memory to train", hint="lower batch_size, max_len or width") from None
         except KeyboardInterrupt:
             if not hasattr(self, "best"):
                 raise

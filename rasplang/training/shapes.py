@@ -15,7 +15,7 @@ from rasplang.training.traits import Traits
 Shape = dict[str, Any]
 
 _POOLS = ("sum", "max", "product")
-_TAKES = {
+TAKES = {
     "transformer": "layers heads causal pool positions bos supervise",
     "mlp": "pool",
     "cnn": "pool",
@@ -41,8 +41,8 @@ class Request(NamedTuple):
 def shapes(request: Request) -> tuple[Shape | None, Shape]:
     """A narrow shape to try first, where one should do, and the shape to fall back on."""
     arch, traits, options = request.arch, request.traits, request.options
-    for name in options.keys() - {"width", *_TAKES.get(arch, "").split()}:
-        owners = " or ".join(f'"{owner}"' for owner, names in _TAKES.items() if name in names.split())
+    for name in options.keys() - {"width", *TAKES.get(arch, "").split()}:
+        owners = " or ".join(f'"{owner}"' for owner, names in TAKES.items() if name in names.split())
         raise RaspError(f'{name}= does not apply to arch="{arch}"', hint=f"it goes with arch={owners}")
     simple = request.whole and (traits.states or 3) <= 2
     if arch == "transformer":

@@ -65,7 +65,7 @@ def train(
     press Ctrl-C. `save` names a .safetensors file that is kept up to date, and `resume` a net or file to go on from.
     """
     options = {"layers": layers, "heads": heads, "width": width, "causal": causal, "pool": pool}
-    options |= {"positions": positions, "bos": bos, "supervise": supervise or None}
+    options |= {"positions": positions, "bos": bos, "supervise": None if supervise is False else supervise}
     options = {name: value for name, value in options.items() if value is not None}
     if save is not None and as_path(save).suffix.lower() != ".safetensors":
         raise RaspError(f"cannot save a net as {as_path(save).name}", hint="end the name in .safetensors")

@@ -68,7 +68,11 @@ def draw(value: Any, input: Any = None, to: Any = None) -> Picture:
         render: Callable[[str], bytes] = lambda kind: page  # noqa: E731
     else:
         render = renderer(values[0], tokens) if len(values) == 1 else _together(values)
-    write_bytes(path, render(path.suffix.lower()[1:]))
+    try:
+        data = render(path.suffix.lower()[1:])
+    except OSError as error:  # Graphviz works through temporary files
+        raise RaspError(f"cannot draw {path}: {error.strerror or error}") from None
+    write_bytes(path, data)
     return Picture(path, render, value.answers([tokens or ""])[0] if isinstance(value, SOp) else None)
 
 
