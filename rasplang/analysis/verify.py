@@ -64,12 +64,13 @@ def verify(
     model = as_model(model, "what is verified")
     reference = reference_of(model, reference, "verify")
     trials = Trials([model, reference], vocab, max_len, seed)
+    most_sampled = 2000 if budget is None else 2**62
     if budget is None:
         work = max(getattr(x, "size", 0) + 20 * trials.max_len for x in (model, reference)) * trials.max_len
         budget = int(min(max(_WORK / work * 10, 2000), 140_000))
     complete_to, batches = trials.complete(as_int(budget, "budget", 1))
     if complete_to < trials.max_len:
-        share = max(min(budget // 20, 2000), 24)
+        share = max(min(budget // 20, most_sampled), 24)
         complete_to, batches = trials.complete(share)
         batches = chain(batches, [trials.random(share, complete_to + 1), trials.hard(share)])
 

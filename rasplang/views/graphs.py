@@ -27,7 +27,21 @@ def render(dot: str, kind: str) -> bytes:
         graph = pygraphviz.AGraph(string=dot)
         if kind == "png":
             graph.graph_attr.update(dpi="130", size="60,60")
-        return graph.draw(format=kind, prog="dot")
+        program, settings = _layout(graph.number_of_edges(), bool(graph.subgraphs()))
+        graph.graph_attr.update(settings)
+        return graph.draw(format=kind, prog=program)
+
+
+def _layout(edges: int, layered: bool) -> tuple[str, dict[str, str]]:
+    """dot takes seconds from 200 tangled edges, and minutes from 600, so large graphs get plainer layouts."""
+    if edges <= 110:
+        return "dot", {}
+    if layered and edges <= 250:
+        return "dot", {"nslimit": "1", "nslimit1": "1", "mclimit": "0.2"}
+    straight = {"splines": "line", "outputorder": "edgesfirst"}
+    if layered:
+        return "osage", straight | {"pack": "20", "packmode": "array_i"}
+    return "neato", straight | {"mode": "sgd", "maxiter": "10", "overlap": "scale"}
 
 
 @contextmanager

@@ -14,6 +14,7 @@ from rasplang.graph.nodes import Const, Node, Scan, SelectorNode
 from rasplang.graph.text import expression
 from rasplang.sops.handles import Selector, SOp
 from rasplang.sops.origins import Origins
+from rasplang.sops.worksheet import worksheet
 from rasplang.views.graphs import FONT, text
 
 _INPUT, _HEAD, _MLP, _MARK = "#eeeeee", "#d6e6f5", "#fdebd0", "#2b6cb0"
@@ -60,17 +61,24 @@ def _box(node: Node, names: dict[Node, str], tokens: Tokens, colour: str) -> str
     if selector in names:
         titles.append(f"{names[selector]} = {expression(selector, names, 4)}")
     rows = [_wide(text(title, 80), len(shown), colour) for title in titles]
-    table = Selector(selector).tables([tokens])[0] if selector and 0 < len(tokens) <= _GRID_TOKENS else None
+    table = _value(Selector(selector), tokens) if selector and 0 < len(tokens) <= _GRID_TOKENS else None
     if table is not None:
         rows.append(_row(" ", [f"<TD>{text(token, 8)}</TD>" for token in tokens]))
         for token, selected in zip(tokens, table):
             rows.append(_row(text(token, 8), [f'<TD BGCOLOR="{_MARK if x else "white"}"> </TD>' for x in selected]))
-    values = SOp(node).answers([tokens])[0]
+    values = _value(SOp(node), tokens)
     if values is None:
         rows.append(_wide("no value on this input", len(shown), "white"))
     elif values:
         rows.append(_row("=", [f"<TD><B>{text(brief(value), 10)}</B></TD>" for value in values[:_SHOWN_TOKENS]]))
     return _table(rows)
+
+
+def _value(handle: Selector | SOp, tokens: Tokens) -> Any:
+    try:
+        return worksheet(tokens).run(handle)
+    except RaspError:
+        return None
 
 
 def circuit_dot(circuit: Any) -> str:
