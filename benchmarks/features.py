@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 
 class Job(NamedTuple):
-    """The expression is both RASP and Python, unless `python` is given. Without a `command`, the shell runs the file."""
+    """The expression is both RASP and Python, unless `python` is given. Without a `command`, both run as a file."""
 
     setup: str
     expression: str
@@ -71,23 +71,62 @@ FEATURES = [
     Feature("start", "lines", 1, lambda n: Job("r = tokens;" * n, 'r("a")'), 1),
     Feature("one long input", "tokens", 30_000, lambda n: Job(f'{SORTING} x = "{text(n)}";', "len(sort_freq(x))")),
     Feature("ragged batch", "inputs", 2_000, lambda n: batch(SORTING + "r = sort_freq;", texts(n, 200))),
-    Feature("selector with no structure", "tokens", 500, lambda n: Job(f'{TANGLED} x = "{text(n)}";', "len(r(x))"), 100),
-    Feature("generate", "prompts", 100, lambda n: Job(f"{NEXT} xs = {listed(texts(n, 30))};", "generate(r, xs, max_new=30)")),
+    Feature(
+        "selector with no structure", "tokens", 500, lambda n: Job(f'{TANGLED} x = "{text(n)}";', "len(r(x))"), 100
+    ),
+    Feature(
+        "generate", "prompts", 100, lambda n: Job(f"{NEXT} xs = {listed(texts(n, 30))};", "generate(r, xs, max_new=30)")
+    ),
     Feature("long file", "lines", 500, lambda n: Job(long_program(n), 'r("hello")', 'loads(source)["r"]("hello")')),
     Feature("print", "tokens", 30_000, lambda n: Job(f'x = "{text(n)}";', "print(indices(x))")),
     Feature("draw a program", "lines", 10, lambda n: Job(long_program(n), 'draw(r, "hello", to="p.svg")')),
-    Feature("draw an automaton", "states", 10, lambda n: Job(random_dfa(n), 'draw(r, to="p.svg")', command="draw job.rasp -o p.svg")),
+    Feature(
+        "draw an automaton",
+        "states",
+        10,
+        lambda n: Job(random_dfa(n), 'draw(r, to="p.svg")', command="draw job.rasp -o p.svg"),
+    ),
     Feature("accept", "strings", 3_000, lambda n: batch('r = regex("[a-z]*e[a-z]{3}");', texts(n, 200))),
     Feature("minimize", "states", 1_000, lambda n: Job(random_dfa(n), "minimize(r)")),
     Feature("write and read", "states", 1_000, lambda n: Job(random_dfa(n), '[write(r, "a.dot"), read("a.dot")]')),
-    Feature("spectral", "samples", 2_000, lambda n: Job(f"{GATES} xs = samples({listed(texts(n, 12))});", "spectral(xs, rank=5)")),
+    Feature(
+        "spectral",
+        "samples",
+        2_000,
+        lambda n: Job(f"{GATES} xs = samples({listed(texts(n, 12))});", "spectral(xs, rank=5)"),
+    ),
     Feature("extract", "states", 20, lambda n: Job(random_dfa(n), "extract(r)", command="extract job.rasp"), 100),
-    Feature("compile", "max_len", 10, lambda n: Job(SORTING, f'compile(sorted, "abcdefgh", {n})', command=f"compile job.rasp --sop sorted --vocab abcdefgh --max-len {n}"), 100),
-    Feature("verify", "inputs", 2_000, lambda n: Job(SORTING + 'm = compile(sorted, "abcdefgh", 12);', f"verify(m, budget={20 * n})")),
-    Feature("train", "steps", 20, lambda n: Job(SORTING, f"train(sort_freq, steps={n})", command=f"train job.rasp --sop sort_freq --steps {n}")),
+    Feature(
+        "compile",
+        "max_len",
+        10,
+        lambda n: Job(
+            SORTING,
+            f'compile(sorted, "abcdefgh", {n})',
+            command=f"compile job.rasp --sop sorted --vocab abcdefgh --max-len {n}",
+        ),
+        100,
+    ),
+    Feature(
+        "verify",
+        "inputs",
+        2_000,
+        lambda n: Job(SORTING + 'm = compile(sorted, "abcdefgh", 12);', f"verify(m, budget={20 * n})"),
+    ),
+    Feature(
+        "train",
+        "steps",
+        20,
+        lambda n: Job(SORTING, f"train(sort_freq, steps={n})", command=f"train job.rasp --sop sort_freq --steps {n}"),
+    ),
     Feature("compare", "inputs", 1_000, on_a_net("compare(net, count={})")),
     Feature("match heads", "inputs", 100, on_a_net("match_heads(net, count={})")),
     Feature("probe", "inputs", 500, on_a_net("probe(net, count={})")),
     Feature("state map", "inputs", 200, lambda n: Job(GATES + "net = train(OR);", f"state_map(net, count={n})")),
-    Feature("HTML report", "graphs", 5, lambda n: Job(GATES + "g = state_graph(spectral(XOR));", f'draw([g] * {n}, to="p.html")')),
-]  # fmt: skip
+    Feature(
+        "HTML report",
+        "graphs",
+        5,
+        lambda n: Job(GATES + "g = state_graph(spectral(XOR));", f'draw([g] * {n}, to="p.html")'),
+    ),
+]

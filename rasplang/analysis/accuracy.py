@@ -130,7 +130,7 @@ def history(net: Any) -> History:
     record = getattr(net, "record", {})
     if "curve" not in record or "accuracy" not in record:
         raise RaspError(f"history takes a net that train made, but got {describe(net)}")
-    known = {"token_accuracy": record["accuracy"], "error": None, "by_length": []} | record
+    known: dict[str, Any] = {"token_accuracy": record["accuracy"], "error": None, "by_length": []} | record
     return History(name_of(net), *(known[name] for name in History.__match_args__[1:]))
 
 

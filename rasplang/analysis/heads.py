@@ -91,7 +91,7 @@ def matched(
     expected = [answer for batch in batches for answer in trials.answers(reference, batch)]
 
     def right(heads: list[Head], pattern: Callable[[int, list[Tokens]], Any]) -> float:
-        found = []
+        found: list[Any] = []
         for batch in batches:
             answers = net.patched_answers(batch, {head: pattern(at, batch) for at, head in enumerate(heads)})
             found += [row[-1] for row in answers] if trials.whole and not net.whole else answers

@@ -64,7 +64,7 @@ def probe(net: Any, program: Any = None, max_len: Any = None, count: int = 1000,
     if not hasattr(net, "layer_vectors"):
         raise RaspError(f"probe takes a net, but got {describe(net)}", hint="compile or train gives one")
     listed = isinstance(program, list | tuple)
-    programs = program if listed else [reference_of(net, program, "probe")]
+    programs: Any = program if listed else [reference_of(net, program, "probe")]
     if not programs or not all(isinstance(sop, SOp) for sop in programs):
         raise RaspError("probe needs s-ops to look for", hint="for an automaton, use state_map, or states(automaton)")
     sops: dict[str, Any] = {}

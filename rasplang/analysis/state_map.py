@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -123,7 +124,7 @@ def mapped(name: str, model: Any, label: str, automaton: Any, trials: Trials, co
     points, reached = _points(vectors), len(set(map(exam.state, prefixes)))
     kind = "iso" if points == reached else "super" if getattr(model, "unrolled", False) else "sub"
     kind = kind if min(checks[1].share, checks[2].share) >= _MAPS else "none"
-    columns = zip(trials.vocab, fits, blind_fits or [None] * len(fits))
+    columns = zip_longest(trials.vocab[: len(fits)], fits, blind_fits)
     scores = [{"symbol": symbol, "r2": r2, "control": control} for symbol, r2, control in columns]
     counted = [symbol for symbol, r2 in zip(trials.vocab, fits) if r2 >= _COUNTS]
     return StateMap(name, label, len(exam.tried), *checks, points, reached, kind, scores, counted)

@@ -32,8 +32,8 @@ _THREADED_WORK = 500_000_000
 class Readout:
     """How an output vector becomes an atom: the class with the highest output, or its one number, rounded or not.
 
-    Outputs of the kind "classes" are logits, and "linear" ones aim at a one-hot vector. A "score" is one number f, which
-    stands for the linear outputs (1 - f, f).
+    Outputs of the kind "classes" are logits, and "linear" ones aim at a one-hot vector. A "score" is one number f,
+    which stands for the linear outputs (1 - f, f).
     """
 
     kind: Literal["classes", "linear", "score", "int", "float"]

@@ -147,7 +147,7 @@ class Transformer(Attending):
         return linear(terms.cumsum(2).transpose(1, 2).flatten(2), self.layers[0].output).numpy(force=True)
 
     def beliefs_on_the_way(self, inputs: Sequence[Tokens]) -> list[Any]:
-        """At BOS, those of each prefix by itself. In one layer, that is the partial sum with its weights renormalised."""
+        """At BOS, those of each prefix by itself. In one layer, that is the partial sum, renormalised."""
         if self.pool != "cls":
             return self.beliefs(inputs)
         return [np.array([x[-1] for x in self.beliefs([row[:end] for end in range(len(row) + 1)])]) for row in inputs]

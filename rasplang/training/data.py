@@ -34,8 +34,9 @@ class Split(NamedTuple):
 class Data:
     """Up to `max_len`, a hash of each input decides its split, and a held-out input is not labelled as a prefix either.
 
-    If `strict`, all of those train. The test inputs are then from 1.5 to 2 times `max_len` long, and those that validate
-    are shorter and longer than that, with their prefixes. Otherwise longer inputs serve only to report accuracy by length.
+    If `strict`, all of those train. The test inputs are then from 1.5 to 2 times `max_len` long, and those that
+    validate are shorter and longer than that, with their prefixes. Otherwise longer inputs serve only to report
+    accuracy by length.
     """
 
     def __init__(

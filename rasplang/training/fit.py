@@ -100,7 +100,7 @@ class Fit:
         for length, count in zip(*(x.tolist() for x in lengths.unique(return_counts=True))):
             there = _among(found, lengths == length)
             shares = {"accuracy": there.accuracy, "token_accuracy": there.token_accuracy}
-            record["by_length"].append({"length": length, "tested": count, **shares})  # type: ignore[attr-defined]
+            record["by_length"].append({"length": length, "tested": count, **shares})
         if not net.whole:
             record["token_accuracy"] = score.token_accuracy
         if data.readout.kind == "float":

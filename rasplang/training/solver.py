@@ -39,7 +39,7 @@ def solve(fit: Fit, net: Net) -> str | None:
         if not reached and error >= EXACT:
             break
         errors, worst = marks(net, pool, fit.data).error.topk(min(_ADDED, len(pool.ids)))
-        if max(error, errors[0]) < EXACT:
+        if max(error, float(errors[0])) < EXACT:
             fit.best = copy.deepcopy(net)
             return f"within {EXACT:g} of all training and validation labels"
         if errors[0] < EXACT / 2:

@@ -108,7 +108,7 @@ def _starts(
     if (size := task.fewest_weights(wide)) > limits.PARAMETERS:
         message = f"the net would have {size:,} parameters, and the limit is {limits.PARAMETERS:,}"
         raise RaspError(message, hint="use a smaller width, or fewer layers")
-    data, interface = task.prepare(wide, interface=earlier and earlier.interface)
+    data, interface = task.prepare(wide, interface=earlier.interface if earlier else None)
     method = partial(descend, supervision=supervision)
     if earlier:
         net = copy.deepcopy(earlier).to(task.device, torch.float32)

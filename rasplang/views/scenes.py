@@ -44,7 +44,7 @@ def scene_of(graph: StateGraph) -> Scene:
     steps: dict[tuple[int, int], list[str]] = {}
     for source, target, time in graph.edges:
         steps.setdefault((source, target), []).append(f"t{time}:{cell(brief(graph.tokens[time - 1]))[:12]}")
-    words = []
+    words: list[Any] = []
     for (source, target), labels in steps.items():
         curve, beside = _curve(places[source], places[target], places.mean(0), len(words) % 2)
         lines.append((curve, _INK, 1.1, "arrow"))

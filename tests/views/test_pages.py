@@ -16,7 +16,8 @@ CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", 
 DRAG = """<script>
 const canvas = document.querySelector("canvas"), seen = [canvas.toDataURL()];
 const inked = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height).data.filter(Boolean).length;
-for (const [type, clientX] of [["pointerdown", 10], ["pointermove", 70], ["pointerup", 70], ["pointermove", 200], ["dblclick", 0]]) {
+const moves = [["pointerdown", 10], ["pointermove", 70], ["pointerup", 70], ["pointermove", 200], ["dblclick", 0]];
+for (const [type, clientX] of moves) {
   canvas.dispatchEvent(new PointerEvent(type, { clientX, bubbles: true }));
   seen.push(canvas.toDataURL());
 }
