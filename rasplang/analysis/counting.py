@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from itertools import groupby, pairwise
 from typing import Any
 
@@ -32,6 +32,8 @@ class Failure(Shown):
     symbols: list[Atom]
     counts: list[int]
     accepted: bool | None
+    rejected: int | None
+    """The first n at which it rejects the string of the language itself."""
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
@@ -40,7 +42,9 @@ class Failure(Shown):
         if self.n is None:
             return f"no failure up to n = {self.tested:,}"
         verb = "accepts" if self.accepted else "rejects"
-        return printable(f"first fails at n = {self.n:,}: it {verb} {powers(self.symbols, self.counts)}")
+        first = f"first fails at n = {self.n:,}: it {verb} {powers(self.symbols, self.counts)}"
+        later = f"; it accepts the right strings up to n = {self.rejected - 1 if self.rejected else self.tested:,}"
+        return printable(first + later * bool(self.accepted))
 
 
 @dataclass(frozen=True, repr=False)
@@ -73,7 +77,7 @@ class Counting(Shown):
 
 
 def powers(symbols: Any, counts: Any) -> str:
-    words = [brief(symbol) + f"^{count}" * (count != 1) for symbol, count in zip(symbols, counts)]
+    words = [brief(symbol) + f"^{count}" * (count != 1) for symbol, count in zip(symbols, counts) if count]
     return " ".join(words[:8]) + " ..." * (len(words) > 8)
 
 
@@ -93,17 +97,20 @@ def first_failure(model: Any, symbols: Any = None, up_to: int = 1000) -> Failure
     letters, size = teacher.strings([symbols])[0], len(symbols)
     up_to = min(up_to, (teacher.target.max_len - 2) // size) if teacher.target.max_len else up_to
     changes = [0 * np.arange(size), *(miss * row for miss in _MISSES for row in np.eye(size, dtype=int))]
+    found = Failure(None, max(up_to, 0), symbols, [], None, None)
     with progress.bar("counting") as report:
         for first in range(1, up_to + 1, _AT_ONCE):
-            lengths = range(first, min(first + _AT_ONCE, up_to + 1))
-            cases = [(n, (n + change).tolist()) for n in lengths for change in changes if (n + change).min() >= 0]
+            lengths, tried = range(first, min(first + _AT_ONCE, up_to + 1)), changes[: 1 if found.n else None]
+            cases = [(n, (n + change).tolist()) for n in lengths for change in tried if (n + change).min() >= 0]
             verdicts = teacher(["".join(map(str.__mul__, letters, counts)) for _, counts in cases]).tolist()
             for (n, counts), verdict in zip(cases, verdicts):
                 if verdict != (len(set(counts)) == 1):
-                    return Failure(n, n, symbols, counts, verdict)
+                    found = found if found.n else replace(found, n=n, counts=counts, accepted=verdict)
+                    if not verdict:
+                        return replace(found, rejected=n)
             teacher.known.clear()
             report(first / up_to, f"n = {first:,}")
-    return Failure(None, max(up_to, 0), symbols, [], None)
+    return found
 
 
 def counting_units(net: Any, input: Any = None) -> Counting:

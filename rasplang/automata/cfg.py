@@ -26,7 +26,7 @@ _SHOWN_RULES = 60
 class Grammar(Unbounded):
     """Grammar({"S": [["a", ["S"], "b"], []]}): each name's options. In one, a name stands in a list of its own.
 
-    The first name starts. `cfg` makes a grammar from text.
+    The first name starts, unless `start` is another. `cfg` makes a grammar from text.
     """
 
     kind, noun, picture = "grammar", "a grammar", "machines.grammar"
@@ -35,9 +35,11 @@ class Grammar(Unbounded):
     shortest: tuple[int, ...]
     """The length of each name's shortest string."""
 
-    def __init__(self, rules: Any, alphabet: Any = None, name: str | None = None) -> None:
-        options = _checked(rules)
-        names, sketch = {text: ~number for number, text in enumerate(rules)}, Sketch(None, alphabet)
+    def __init__(self, rules: Any, alphabet: Any = None, start: Any = None, name: str | None = None) -> None:
+        options, sketch = _checked(rules), Sketch(None, alphabet)
+        if start is not None and start not in list(rules):
+            raise RaspError(f"the start, {show(start)}, has no rule")
+        names = {text: ~number for number, text in enumerate(sorted(rules, key=lambda text: text != start))}
         used = Names("a symbol", [part for _, option in options for part in option if not isinstance(part, list)])
         sketch.declare(sorted(used.atoms, key=natural))
         numbered = tuple(
@@ -78,7 +80,8 @@ class Grammar(Unbounded):
         rules: dict[str, list[Any]] = {name: [] for name in self.names}
         for name, option in self.rules:
             rules[self.names[name]].append([[self.names[~x]] if x < 0 else self.alphabet[x] for x in option])
-        return {"kind": self.kind, "name": self.name, "alphabet": list(self.alphabet), "rules": rules} | self._learned()
+        about = {"kind": self.kind, "name": self.name, "alphabet": list(self.alphabet), "start": self.names[0]}
+        return about | {"rules": rules} | self._learned()
 
     def __str__(self) -> str:
         notes = [*self.notes, *["it derives no string"] * (self.shortest[0] >= NEVER)]

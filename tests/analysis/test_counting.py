@@ -16,7 +16,8 @@ def test_the_first_failure_is_the_first():
     def sloppy(text):
         return bool(re.fullmatch("a*b*", text)) and 0 <= text.count("b") - text.count("a") <= (len(text) > 200)
 
-    assert str(rl.first_failure(sloppy, "ab")) == "first fails at n = 100: it accepts a^100 b^101"
+    wanted = "first fails at n = 100: it accepts a^100 b^101; it accepts the right strings up to n = 200"
+    assert str(rl.first_failure(sloppy, "ab", 200)) == wanted
     assert rl.first_failure(rl.compile(LIBRARY["anbn"], arch="transformer", max_len=10)).tested == 4
 
 

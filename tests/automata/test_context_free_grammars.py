@@ -1,3 +1,4 @@
+import json
 import random
 from collections import Counter
 from itertools import product
@@ -83,6 +84,11 @@ def test_files_keep_odd_symbols(tmp_path, suffix):
     grammar = rl.Grammar({"S": [["#", ["S"], "a b"], ["'", "ε", "S", "|"], []]})
     rl.write(grammar, tmp_path / f"g.{suffix}")
     assert rl.read(tmp_path / f"g.{suffix}").to_dict()["rules"] == grammar.to_dict()["rules"]
+
+
+def test_the_order_of_json_keys_does_not_choose_the_start(tmp_path):
+    (path := tmp_path / "g.json").write_text(json.dumps(rl.cfg("S -> a A; A -> b").to_dict(), sort_keys=True))
+    assert rl.strings(rl.read(path)) == ["ab"]
 
 
 def test_a_file_may_have_comments_and_its_errors_have_lines(tmp_path):

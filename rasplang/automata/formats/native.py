@@ -122,6 +122,6 @@ _FACTS = ("finished", "proved", "agreement", "tested", "queries", "counterexampl
 READERS: dict[str, Callable[[dict[str, Any]], Reader]] = {
     **dict.fromkeys(["dfa", "nfa", "wfsa"], _automaton),
     "counter": _from_parts(CounterMachine, "transitions start accept alphabet"),
-    "grammar": _from_parts(Grammar, "rules alphabet"),
+    "grammar": _from_parts(Grammar, "rules alphabet start"),
     "saturated": _from_parts(Saturated, "arch alphabet given carried initial outputs outcomes"),
 }
