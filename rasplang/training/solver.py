@@ -11,8 +11,9 @@ import math
 from typing import Any
 
 import torch
-from torch import Tensor
-from torch.nn.functional import cross_entropy, one_hot
+from torch import Tensor, nn
+from torch.func import functional_call
+from torch.nn.functional import one_hot
 from torch.nn.utils import parameters_to_vector, vector_to_parameters
 
 from rasplang.nets.base import Net
@@ -23,6 +24,7 @@ from rasplang.training.scoring import marks
 EXACT = 5e-4
 MOST_WEIGHTS = 400
 
+_FEW_WEIGHTS, _NUDGE = 100, 1e-7
 _FIRST_STRINGS, _ADDED, _ROUNDS = 16, 4, 12
 _MOST_STEPS, _WINDOW, _LEAST_FALL = 150, 10, 0.2  # a start is stuck if its log loss falls less than that in a window
 
@@ -78,37 +80,55 @@ def _each_prefix_once(batch: Split) -> Split:
     return batch._replace(scored=scored)
 
 
-def _residuals(net: Net, batch: Split) -> Tensor:
+class _Residuals(nn.Module):
     """Numbers whose squares add up to twice the cross-entropy, or to the squared error."""
-    outputs, labels, readout = net.outputs(batch.ids)[batch.scored], batch.labels[batch.scored], net.interface.readout
-    if readout.kind == "classes":
-        return (2 * cross_entropy(outputs, labels, reduction="none") + 1e-18).sqrt()
-    return (outputs - (one_hot(labels, readout.width) if readout.kind == "linear" else labels[:, None])).flatten()
+
+    def __init__(self, net: Net, batch: Split) -> None:
+        super().__init__()
+        self.net, self.ids, self.readout = net, batch.ids, net.interface.readout
+        self.places, labels = batch.scored.flatten().nonzero()[:, 0], batch.labels[batch.scored]
+        self.wanted = labels[:, None] if self.readout.kind == "score" else one_hot(labels, self.readout.width)
+        self.shapes = {name: weights.shape for name, weights in self.named_parameters()}
+
+    def forward(self) -> Tensor:
+        outputs = self.net.outputs(self.ids).flatten(0, 1).index_select(0, self.places)
+        if self.readout.kind == "classes":
+            return (1e-18 - 2 * (outputs.log_softmax(1) * self.wanted).sum(1)).sqrt()
+        return (outputs - self.wanted).flatten()
+
+    def at(self, place: Tensor) -> Tensor:
+        parts = place.split([shape.numel() for shape in self.shapes.values()])
+        return functional_call(
+            self, {name: x.view(shape) for (name, shape), x in zip(self.shapes.items(), parts)}, tie_weights=False
+        )
+
+    def jacobian(self, place: Tensor, now: Tensor) -> Tensor:
+        """With few weights, finite differences in one pass are faster than autograd, and need none of its imports."""
+        if len(place) <= _FEW_WEIGHTS:
+            return (torch.vmap(self.at)(place + _NUDGE * torch.eye(len(place)).to(place)) - now).T / _NUDGE
+        with torch.enable_grad():
+            place = place.detach().requires_grad_()
+            return torch.autograd.grad(self.at(place), place, torch.eye(len(now)).to(now), is_grads_batched=True)[0]
 
 
+@torch.no_grad()
 def _converge(fit: Fit, net: Net, batch: Split, goal: float) -> tuple[float, bool]:
     """The mean loss, and whether every residual is within `goal`."""
-    weights, damping, logs = list(net.parameters()), 1.0, []
-    residuals = _residuals(net, batch)
-    each = torch.eye(len(residuals), dtype=residuals.dtype, device=residuals.device)
+    residuals, place, damping, logs = _Residuals(net, batch), parameters_to_vector(net.parameters()), 1.0, []
+    now = residuals()
     while True:
-        now = residuals.detach()
         loss = float(now.square().mean().nan_to_num(1e30, 1e30))
         logs.append(math.log(loss + 1e-300))
-        stuck = len(logs) > _WINDOW and logs[-1 - _WINDOW] - logs[-1] < _LEAST_FALL
+        stuck = damping > 1e8 or (len(logs) > _WINDOW and logs[-1 - _WINDOW] - logs[-1] < _LEAST_FALL)
         if (reached := bool(now.abs().max() < goal)) or stuck or len(logs) > _MOST_STEPS or fit.steps >= fit.last_step:
+            vector_to_parameters(place, net.parameters())
             return loss, reached
         fit.steps += 1
-        parts = torch.autograd.grad(residuals, weights, each, is_grads_batched=True, allow_unused=True)
-        columns = [each.new_zeros(len(now), w.numel()) if x is None else x.flatten(1) for x, w in zip(parts, weights)]
-        left, sizes, right = torch.linalg.svd(torch.cat(columns, 1).nan_to_num(0, 0, 0), full_matrices=False)
-        place, along = parameters_to_vector(weights).detach(), sizes * (now @ left)
-        while True:
-            vector_to_parameters(place - (along / (sizes**2 + damping)) @ right, weights)
-            residuals = _residuals(net, batch)
-            if residuals.detach().square().mean() < loss:
+        left, sizes, right = torch.linalg.svd(residuals.jacobian(place, now).nan_to_num(0, 0, 0), full_matrices=False)
+        along = sizes * (now @ left)
+        while damping <= 1e8:
+            moved = place - (along / (sizes**2 + damping)) @ right
+            if (tried := residuals.at(moved)).square().mean() < loss:
+                place, now, damping = moved, tried, damping / 5
                 break
-            if (damping := 4 * damping) > 1e8:
-                vector_to_parameters(place, weights)
-                return loss, False
-        damping /= 5
+            damping *= 4
