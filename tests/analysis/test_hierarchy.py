@@ -1,5 +1,6 @@
 import random
 from fractions import Fraction
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -84,6 +85,10 @@ def test_ranks_separate_rational_from_counting():
     assert rl.hankel_rank(LIBRARY["uhl1"], prefixes=(runs := ["a" * n for n in range(12)]), suffixes=runs) == 9
     assert rl.hankel_rank(LIBRARY["tomita5"]) == 4
     assert rl.hankel_rank(rl.length, vocab="ab") == rl.hankel_rank(len, vocab="ab") == 2
+
+
+def test_the_example_holds():
+    assert rl.load(Path(__file__).parents[2] / "examples" / "hierarchy.rasp").interpreter.assertions == 2
 
 
 def test_exact_rank_is_sympys():
