@@ -14,7 +14,7 @@ from rasplang.training.scoring import losses
 from rasplang.training.supervision import Supervision
 
 _CHECK_EVERY, _WARM_UP = 50, 20
-_PATIENCE = 6  # checks without progress before the rate is halved
+_PATIENCE = 6  # checks without progress before the rate is halved; more in a run of over 6,000 steps
 _HALVINGS = 4  # and how often that happens before a start is given up
 _CONFIDENT = 2e-3
 _FOLLOWS = 0.02  # a supervised run goes on until its attention's loss is below this
@@ -43,7 +43,7 @@ def descend(fit: Fit, net: Net, supervision: Supervision | None = None) -> str |
         if score.accuracy == 1 and (score.loss < _CONFIDENT or not net.whole) and attention_loss < _FOLLOWS:
             return "right on all validation inputs"
         lowest, waited = (now, 0) if (now := score.loss + attention_loss) < 0.9 * lowest else (lowest, waited + 1)
-        if waited == _PATIENCE * (1 if score.token_accuracy > 0.9 else 2):
+        if waited == max(_PATIENCE, schedule.steps // 1000) * (1 if score.token_accuracy > 0.9 else 2):
             waited, halvings = 0, halvings + 1
         if halvings > _HALVINGS or (halvings > 1 and score.token_accuracy < 0.9):
             worth_it = fit.best_score.token_accuracy < 0.98 and fit.last_step - fit.steps > step / 2
