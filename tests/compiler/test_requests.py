@@ -112,7 +112,7 @@ def test_refusal_names_the_sop_its_line_and_a_way_out(text, options, says, line)
         ((rl.tokens, "ab", 10**9), "max_len must be"),
         ((rl.tokens, "ab", 4, "yes"), "causal must be"),
         ((rl.tokens, "ab", 4, None, ["x"]), "no s-op of that name"),
-        ((rl.tokens, "ab", 4, None, None, "lstm"), "cannot compile to"),
+        ((rl.tokens, "ab", 4, None, None, "gru"), "cannot compile to"),
         ((rl.tokens, "ab", 4, None, None, "srnn"), "takes a DFA"),
     ],
 )
