@@ -60,6 +60,8 @@ def test_a_sample_file_is_a_target(tmp_path):
     rl.write(rl.samples(strings, [text.endswith("10") for text in strings]), tmp_path / "s.csv")
     net = rl.train(tmp_path / "s.csv", steps=300)
     assert net.record["unseen"] and net.batch(["0110", "0101"]) == [True, False]
+    assert rl.accuracy(net, tmp_path / "s.csv").tested == len(strings)
+    assert rl.accuracy(net, rl.samples({"0110": True, "0101": True})).wrong == "0101"
 
 
 def test_only_the_given_inputs_are_trained_on():
@@ -139,3 +141,30 @@ def test_each_architecture_comes_back_from_its_file(options, tmp_path):
 def test_bad_arguments(target, options, says):
     with pytest.raises(rl.RaspError, match=says):
         rl.train(target, **options)
+
+
+def test_a_finite_language_is_learnt_though_every_longer_string_is_rejected():
+    net = rl.train(rl.regex("abcab|ccba"))
+    assert net.batch(["abcab", "ccba", "abca"]) == [True, True, False] and "commonest answer alone" in str(net)
+
+
+def test_a_net_that_misses_its_training_inputs_says_so():
+    assert "still wrong on at least" in str(rl.train(rl.regex("abcab|ccba"), steps=5))
+
+
+def test_a_wfsa_learns_a_wfsa():
+    counting = rl.from_matrices([1, 0], {"a": [[1, 0], [1, 1]], "b": [[1, 0], [0, 1]]}, [0, 1])
+    assert rl.train(counting, arch="wfsa").run("ab" * 30) == pytest.approx(30, abs=0.1)
+
+
+def test_the_shortest_max_len():
+    assert rl.train(GATES["OR"], max_len=1).batch(["", "0", "1"]) == [False, False, True]
+
+
+def test_a_vocabulary_that_the_target_cannot_read_is_refused():
+    for call in (
+        lambda: rl.train(GATES["OR"], vocab="ab"),
+        lambda: rl.accuracy(rl.parity_network("chiang"), rl.regex("a")),
+    ):
+        with pytest.raises(rl.RaspError, match="has none of those"):
+            call()
