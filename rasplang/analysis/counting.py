@@ -147,10 +147,13 @@ def _usual_input(vocab: tuple[Atom, ...]) -> list[Atom]:
 
 
 def _fitted(values: Array, symbols: Array, runs: list[tuple[Atom, int]]) -> tuple[Array, Array]:
-    """Each unit as a line in the symbols' counts: [symbol, unit], and R^2. Each of a few runs may begin with a jump."""
+    """Each unit as a line in the symbols' counts: [symbol, unit], and R^2. It may jump near the ends of long runs."""
     counts = (symbols[:, None] == np.arange(symbols.max() + 1)).cumsum(0).astype(float)
     lengths = [length for _, length in runs] if len(runs) <= _MOST_BLOCKS else [len(symbols)]
     cuts = np.cumsum(lengths)[:-1]
-    counts, values = (np.vstack([part - part.mean(0) for part in np.split(x, cuts)]) for x in (counts, values))
+    middles = [
+        [part[len(part) // 20 : len(part) - len(part) // 20] for part in np.split(x, cuts)] for x in (counts, values)
+    ]
+    counts, values = (np.vstack([part - part.mean(0) for part in parts]) for parts in middles)
     steps = np.linalg.lstsq(counts, values)[0]
     return steps, 1 - (((values - counts @ steps) ** 2).sum(0) + 1e-12) / ((values**2).sum(0) + 1e-12)
