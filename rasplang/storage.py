@@ -20,6 +20,7 @@ from rasplang.automata.formats.common import VERSION, check_version, line_span, 
 from rasplang.errors import RaspError, Source, did_you_mean
 from rasplang.files import as_path, read_text, write_bytes
 from rasplang.lang import program, words
+from rasplang.stack import shallow_stack
 
 _EXTENSIONS = {"gv": "dot", "jff": "jflap", "spice": "pautomac", "test": "train", "dat": "train"}
 _OPTIONS = {"name": ("rasp",), "weights": ("att",), "separator": ("csv", "tsv", "lines", "txt")}
@@ -30,6 +31,7 @@ _HELD: dict[str, tuple[Any, str]] = {
 _NOT_NAMES = frozenset([*words.RESERVED, *words.NEW_WORDS, "full", "seq", "display", "None"])
 
 
+@shallow_stack()
 def read(path: Any, format: Any = None, name: Any = None, weights: Any = None, separator: Any = None) -> Any:
     """The automaton, samples, net or data in a file. Its extension gives the format, unless `format` does.
 
@@ -52,8 +54,6 @@ def read(path: Any, format: Any = None, name: Any = None, weights: Any = None, s
     try:
         if not source.text.strip():
             raise RaspError("it is empty")
-        if "\0" in source.text:
-            raise RaspError("it holds a zero byte, so it is not UTF-8 text", hint="save it with the encoding UTF-8")
         value = _read_program(source, name) if kind == "rasp" else _READERS[kind](source, **options)
     except RaspError as error:
         if error.span is None:
@@ -64,6 +64,7 @@ def read(path: Any, format: Any = None, name: Any = None, weights: Any = None, s
     return value
 
 
+@shallow_stack()
 def write(value: Any, path: Any, format: Any = None) -> None:
     """Save a value in the format that the file's extension names, or that `format` does.
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from rasplang.atoms import ATOM_TYPES, Atom, as_atom
+from rasplang.errors import RaspError
 
 
 class Names:
@@ -33,6 +34,8 @@ class Names:
             atom = as_atom(atom, self.role)
         number = self.find(atom)
         if number == len(self.atoms):
+            if isinstance(atom, int) and atom.bit_length() > 10_000:
+                raise RaspError(f"{self.role} cannot be an int of over 10,000 bits")
             self.atoms.append(atom)
             self._numbers[atom] = self._numbers[str(atom)] = number
         return number

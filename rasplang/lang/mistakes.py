@@ -11,7 +11,7 @@ class Unfinished(RaspError):
 
 
 _CHARACTERS = {
-    "'": 'strings take double quotes: "a"',
+    "'`": 'strings take double quotes: "a"',
     "“”‘’„": 'this quote was curled by a word processor: write "',
     "&": "write `and`",
     "|": "write `or`",

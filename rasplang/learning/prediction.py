@@ -84,7 +84,7 @@ def ngram(target: Any, n: int = 3, count: int = 20_000, smoothing: float = 0.01,
     """
     n, smoothing = as_int(n, "n", 1, 100), 0.0 if smoothing == 0 else as_positive(smoothing, "smoothing")
     if hasattr(target, "vocab"):
-        target = samples(sample(target, count=count, seed=seed), alphabet=target.vocab)
+        target = samples(sample(target, count=as_int(count, "count", 1), seed=seed), alphabet=target.vocab)
     if not isinstance(target, Samples | list | tuple) or not (data := samples(target)).alphabet:
         raise RaspError(f"ngram needs some strings, a language model or a WFSA, but got {describe(target)}")
     size = len(data.alphabet)

@@ -194,6 +194,8 @@ def _parsed(source: Source) -> Any:
         )
     if not graph.is_directed():
         raise RaspError("this graph's edges have no direction", hint="an automaton is a `digraph`, with `->`")
+    if graph.has_node(""):
+        raise RaspError('a node is named ""', hint="give it a name; the start arrow comes from one named __start0")
     return graph
 
 
