@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from importlib import import_module
 from typing import Any
 
-from rasplang.atoms import Atom, Tokens, as_inputs, as_tokens, as_vocab, describe, is_atom, plain, show_input
+from rasplang.atoms import Atom, Tokens, as_inputs, as_tokens, as_vocab, describe, is_atom, plain, show, show_input
 from rasplang.errors import RaspError
 
 TOLERANCE = 1e-3
@@ -105,13 +105,22 @@ def as_model(value: object, role: str, vocab: Any = None) -> Model:
     if isinstance(value, Model):
         return value
     hint = "pass the s-op itself, not its result on an input" if isinstance(value, list) else None
-    if hasattr(value, "state_dict"):
+    if hasattr(value, "labels"):
+        hint = "accuracy(model, samples) scores a model on samples"
+    elif hasattr(value, "state_dict"):
         hint = "rl.adapt wraps a torch module"
     elif callable(value) and not hasattr(value, "node"):
         if vocab is not None:
             return Function(value, vocab)
         hint = 'a function of one input needs vocab="01"; a RASP function is called first, as in f(tokens)'
     raise RaspError(f"{role} must be an s-op, an automaton or a net, but got {describe(value)}", hint=hint)
+
+
+def check_vocab(model: Model, vocab: Sequence[Atom]) -> None:
+    """An automaton rejects symbols that it does not know, so on a foreign vocabulary it would pass for a constant."""
+    if model.vocab and set(map(str, vocab)).isdisjoint(map(str, model.vocab)) and set(vocab).isdisjoint(model.vocab):
+        message = f"{model.name or describe(model)} reads {show(list(model.vocab), 40)}"
+        raise RaspError(f"{message}, and the vocabulary {show(list(vocab), 40)} has none of those")
 
 
 def agree(left: Any, right: Any) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -12,8 +13,10 @@ from rasplang.analysis.agreement import same
 from rasplang.analysis.tables import Result, Table
 from rasplang.analysis.trials import DEFAULT_LENGTH, Trials, name_of, reference_of
 from rasplang.atoms import Tokens, as_int, describe, percent, show_input
+from rasplang.automata.data import Samples
 from rasplang.errors import RaspError
 from rasplang.protocol import Model, as_model
+from rasplang.registry import resolve
 
 _SHOWN_LENGTHS = 16
 
@@ -55,18 +58,18 @@ def accuracy(
     """How often `model` answers as `reference` does, by default what it was made from, at each length.
 
     The inputs are about `count` random ones from `min_len` to `max_len`, with constant and one-exception ones among
-    them. By default `max_len` is twice the length that a net was trained on, if it takes inputs so long.
+    them. By default `max_len` is twice the length that a net was trained on, if it takes inputs so long. A reference
+    may also be labelled samples, or their file, and those are then the inputs.
     """
     model = as_model(model, "what is scored", vocab)
-    reference = reference_of(model, reference, "accuracy")
-    if max_len is None and model.max_len is None and reference.max_len is None:
-        max_len = max(2 * getattr(model, "record", {}).get("max_len", 0), DEFAULT_LENGTH, as_int(min_len, "min_len", 1))
-    trials = Trials([model, reference], vocab, max_len, seed)
-    inputs = trials.random(as_int(count, "count", 1, 10_000_000), as_int(min_len, "min_len", 1, trials.max_len))
-    for length in sorted(set(map(len, inputs))):
-        inputs += [tokens for rows in trials.inputs.hard(length, 6) for tokens in trials.inputs.spell(rows)]
-    inputs, expected = trials.valued(reference, sorted(inputs, key=len))
-    right, positions = marks(model, trials.answers(model, inputs), expected).T
+    reference = resolve("read")(reference) if isinstance(reference, str | os.PathLike) else reference
+    if isinstance(reference, Samples):
+        inputs, expected = _labelled(reference)
+        found = model.answers(inputs) if model.whole else [row[-1] if row else None for row in model.answers(inputs)]
+    else:
+        trials, inputs, expected = _drawn(model, reference, max_len, min_len, vocab, count, seed)
+        found = trials.answers(model, inputs)
+    right, positions = marks(model, found, expected).T
     lengths = np.array(list(map(len, inputs)))
 
     def shares(rows: Any) -> dict[str, Any]:
@@ -80,7 +83,28 @@ def accuracy(
     wrong = next((inputs[row] for row in np.flatnonzero(right < positions)), None)
     by_length = [{"length": length, **shares(lengths == length)} for length in np.unique(lengths).tolist()]
     error = _error(model, inputs, expected)
-    return Accuracy(name_of(model), **shares(lengths > 0), error=error, wrong=wrong, by_length=by_length)
+    return Accuracy(name_of(model), **shares(lengths >= 0), error=error, wrong=wrong, by_length=by_length)
+
+
+def _labelled(samples: Samples) -> tuple[list[Tokens], list[Any]]:
+    known = sorted(
+        (pair for pair in zip(samples, samples.labels or ()) if pair[1] is not None), key=lambda x: len(x[0])
+    )
+    if not known:
+        raise RaspError("these samples have no labels to score on", hint="samples(strings, labels) gives them some")
+    return [tokens for tokens, _ in known], [label for _, label in known]
+
+
+def _drawn(model: Model, reference: Any, max_len: Any, min_len: Any, vocab: Any, count: Any, seed: Any) -> Any:
+    """The trials, distinct inputs in order of length, and the reference's answers."""
+    reference = reference_of(model, reference, "accuracy")
+    if max_len is None and model.max_len is None and reference.max_len is None:
+        max_len = max(2 * getattr(model, "record", {}).get("max_len", 0), DEFAULT_LENGTH, as_int(min_len, "min_len", 1))
+    trials = Trials([model, reference], vocab, max_len, seed)
+    inputs = trials.random(as_int(count, "count", 1, 10_000_000), as_int(min_len, "min_len", 1, trials.max_len))
+    for length in sorted(set(map(len, inputs))):
+        inputs += [tokens for rows in trials.inputs.hard(length, 6) for tokens in trials.inputs.spell(rows)]
+    return trials, *trials.valued(reference, sorted({tuple(x): x for x in inputs}.values(), key=len))
 
 
 def marks(model: Model, found: Sequence[Any], expected: Sequence[Any]) -> Any:
@@ -129,7 +153,7 @@ def history(net: Any) -> History:
     """How a net's training went: losses and accuracy by step, and accuracy by length. Draw it for the curves."""
     record = getattr(net, "record", {})
     if "curve" not in record or "accuracy" not in record:
-        raise RaspError(f"history takes a net that train made, but got {describe(net)}")
+        raise RaspError(f"history takes a net that train made, and this is {describe(net)} with no record of that")
     known: dict[str, Any] = {"token_accuracy": record["accuracy"], "error": None, "by_length": []} | record
     return History(name_of(net), *(known[name] for name in History.__match_args__[1:]))
 

@@ -76,7 +76,10 @@ def match_heads(net: Any, program: Any = None, max_len: Any = None, count: int =
     stands beside its control. A selector may be spread over several heads of a layer.
     """
     if not hasattr(net, "patterns"):
-        raise RaspError(f"match_heads takes a transformer, but got {describe(net)}", hint="state_map takes any net")
+        raise RaspError(
+            f"match_heads takes a transformer, but got {describe(net)} without attention",
+            hint="state_map takes any net",
+        )
     program = reference_of(net, program, "match_heads")
     if not isinstance(program, SOp) or not (selectors := selectors_of([program])):
         raise RaspError(f"match_heads needs an s-op that has selectors, and this is {describe(program)} without any")

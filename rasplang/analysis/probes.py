@@ -37,9 +37,7 @@ def state_probe(name: str, model: Model, label: str, automaton: Automaton, input
     """None if there are too few different strings to tell."""
     width = max(len(automaton.states), getattr(model, "width", 0))
     inputs = inputs[:: 1 + sum(map(len, inputs)) * width // _CELLS]
-    rows, _ = prefix_rows(
-        inputs, model.whole and getattr(model, "reads_empty", True), np.random.default_rng(seed), _CELLS
-    )
+    rows, _ = prefix_rows(inputs, False, np.random.default_rng(seed), _CELLS)
     if len(rows) < 8:
         return None
     states = state_vectors(automaton, inputs)[rows]
@@ -60,7 +58,10 @@ def state_vectors(model: Any, inputs: Sequence[Tokens]) -> Any:
 
 
 def prefix_rows(inputs: Sequence[Tokens], empty: bool, random: Any, most: int) -> tuple[Any, list[tuple[Any, ...]]]:
-    """The distinct prefixes in random order, and a row of `state_vectors` for each."""
+    """The distinct prefixes in random order, and a row of `state_vectors` for each. A fit leaves out the `empty` one.
+
+    A learnt start state is often far from all others, and would swamp the error.
+    """
     first_seen: dict[Any, int] = {}
     for at, prefix in enumerate(tuple(tokens[:end]) for tokens in inputs for end in range(len(tokens) + 1)):
         if prefix or empty:

@@ -111,10 +111,11 @@ def mapped(name: str, model: Any, label: str, automaton: Any, trials: Trials, co
     ):
         return None
     counts = np.array([[prefix.count(x) for x in trials.vocab[:8]] for prefix in prefixes], float)
+    begun = np.array(list(map(bool, prefixes)))
 
     def measured(net: Any) -> tuple[Any, list[tuple[float, Any]], list[float]]:
         vectors = state_vectors(net, inputs)[rows]
-        return vectors, exam.shares(net), [linear_fit(vectors, column[:, None])[0] for column in counts.T]
+        return vectors, exam.shares(net), [linear_fit(vectors[begun], column[begun, None])[0] for column in counts.T]
 
     vectors, shares, fits = measured(model)
     _, blind, blind_fits = measured(model.untrained()) if hasattr(model, "untrained") else (None, [], [])

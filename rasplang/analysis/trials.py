@@ -9,7 +9,7 @@ from rasplang import limits
 from rasplang.atoms import Atom, Tokens, as_int, as_vocab, show
 from rasplang.errors import RaspError
 from rasplang.inputs import Inputs
-from rasplang.protocol import Model, as_model
+from rasplang.protocol import Model, as_model, check_vocab
 from rasplang.training.sampling import telling_inputs
 
 DEFAULT_LENGTH = 24
@@ -23,6 +23,8 @@ class Trials:
         self.whole = any(model.whole for model in models)
         self.shortest = 0 if all(model.whole and getattr(model, "reads_empty", True) for model in models) else 1
         self.vocab = _shared_vocab(models) if vocab is None else as_vocab(vocab)
+        for model in models:
+            check_vocab(model, self.vocab)
         limit = min((model.max_len for model in models if model.max_len is not None), default=None)
         own = [model.max_len for model in models if model.max_len and getattr(model, "arch", None) != "adapted"]
         longest = min(*own or [DEFAULT_LENGTH], limit or 2**62) if max_len is None else max_len

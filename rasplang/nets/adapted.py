@@ -19,10 +19,10 @@ from rasplang.nets.base import Interface, Net, Readout
 class Labels:
     """`ids` has the model's id for each token, and `columns` its output for each class."""
 
-    def __init__(self, vocab: Any, classes: Any, linear: bool | None, whole: Any) -> None:
+    def __init__(self, vocab: Any, classes: Any, output: str | None, whole: Any) -> None:
         self.vocab, self.ids = numbered(vocab, "vocab")
         self.classes, self.columns = ((), []) if classes is None else numbered(classes, "classes")
-        self.linear, self.whole = linear, None if whole is None else as_flag(whole, "whole")
+        self.output, self.whole = output, None if whole is None else as_flag(whole, "whole")
 
     def interface(self, width: int, max_len: int | None, whole: bool) -> Interface:
         """For a model with so many outputs. One output is the logit, or the score, of the second class."""
@@ -30,14 +30,15 @@ class Labels:
             self.classes, self.columns = numbered([False, True] if width <= 2 else range(width), "classes")
         if max(self.columns) >= max(width, 2):
             raise RaspError(f"classes names output {max(self.columns)}, but the model has only {width}")
-        kind: Any = "classes" if not self.linear else "score" if width == 1 else "linear"
-        return Interface(
-            self.vocab, max_len, Readout(kind, list(self.classes)), whole if self.whole is None else self.whole
-        )
+        if self.output == "number" and width != 1:
+            raise RaspError(f'output="number" takes a model with one output, and this has {width}')
+        kind: Any = "classes" if self.output != "linear" else "score" if width == 1 else "linear"
+        readout = Readout("float") if self.output == "number" else Readout(kind, list(self.classes))
+        return Interface(self.vocab, max_len, readout, whole if self.whole is None else self.whole)
 
     def chosen(self, outputs: Tensor) -> Tensor:
         if outputs.shape[-1] == 1:
-            return outputs.float() if self.linear else pad(outputs, (1, 0)).float()
+            return outputs.float() if self.output in ("linear", "number") else pad(outputs, (1, 0)).float()
         return outputs[..., self.columns].float()
 
 

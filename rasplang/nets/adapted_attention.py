@@ -57,7 +57,7 @@ class AdaptedTransformer(Adapted, Attending):
             logits = _logits(model, ids)
         if not patterns:
             hint = "it takes torch's RNN, GRU and LSTM, and Hugging Face and TransformerLens transformers"
-            raise RaspError("adapt finds neither recurrence nor attention in this model", hint=hint)
+            raise RaspError("adapt finds neither recurrence nor attention that it can read in this model", hint=hint)
         settings = getattr(model, "cfg", None) or getattr(model, "config", None)
         tokens = getattr(settings, "d_vocab", None) or getattr(settings, "vocab_size", None)
         if (
@@ -68,6 +68,9 @@ class AdaptedTransformer(Adapted, Attending):
         ):
             labels.classes, labels.columns = labels.vocab, labels.ids  # a language model
         room = getattr(settings, "n_ctx", None) or getattr(settings, "max_position_embeddings", None)
+        for part in model.modules():  # RoBERTa's positions count from after its padding
+            if isinstance(part, nn.Embedding) and part.num_embeddings == room != tokens and part.padding_idx:
+                room -= part.padding_idx + 1
         max_len = room and min(room - len(before + after), limits.MODEL_LENGTH)
         Net.__init__(self, labels.interface(logits.shape[-1], max_len, logits.ndim == 2))
         self.model, self.labels, self._before, self._after = model, labels, before, after

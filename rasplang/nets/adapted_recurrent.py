@@ -26,8 +26,8 @@ class AdaptedRecurrent(Adapted, Recurrent):
         like, width = rnn.weight_ih_l0, rnn.proj_size or rnn.hidden_size
         with running(nn.ModuleList(x for x in [head] if isinstance(x, nn.Module))), torch.no_grad():
             tried = head(30 * torch.randn(64, width, generator=torch.Generator().manual_seed(0)).to(like)).view(64, -1)
-        if labels.linear is None:
-            labels.linear = bool(((tried >= 0) & (tried <= 1)).all())  # it ends in a sigmoid or a softmax
+        if labels.output is None and ((tried >= 0) & (tried <= 1)).all():  # it ends in a sigmoid or a softmax
+            labels.output = "linear"
         Net.__init__(self, labels.interface(tried.shape[1], None, True))
         self.cell, self.head, self.embedding, self.labels, self.width = rnn, head, embedding, labels, width
         self._sizes = [width, *[rnn.hidden_size] * isinstance(rnn, nn.LSTM)]

@@ -30,7 +30,8 @@ def adapt(
 
     `vocab` lists the tokens in the order of the model's ids, or is a dict from each to its id. `classes` does the same
     for the outputs; two of them, or one logit, are False and True by default. `whole` says whether the answer is one
-    for the whole input, or one a position. `output="linear"` says that outputs are no logits.
+    for the whole input, or one a position. `output="linear"` says that outputs are no logits, and "number" that the
+    one output is the answer.
 
     A bare recurrent module needs its `head`, and its `embedding` and `initial` state unless those are one-hot and zero.
     A transformer needs the ids `bos` and `eos` if it expects them around an input.
@@ -39,8 +40,12 @@ def adapt(
         return model
     if not isinstance(model, nn.Module):
         raise RaspError(f"adapt takes a torch module, but got {describe(model)}", hint="a function needs no adapter")
-    linear = None if output is None else as_choice(output, "output", ("softmax", "linear")) == "linear"
-    labels = Labels(vocab, classes, linear, whole)
+    output = None if output is None else as_choice(output, "output", ("softmax", "linear", "number"))
+    labels = Labels(vocab, classes, output, whole)
+    if any(isinstance(part, nn.RNNCellBase) for part in model.modules()):
+        raise RaspError(
+            "adapt takes no RNN cell", hint="copy its weights into a torch.nn.RNN, GRU or LSTM of one layer"
+        )
     recurrent = any(isinstance(part, nn.RNNBase) for part in model.modules())
     given = {"bos": bos, "eos": eos} if recurrent else {"head": head, "embedding": embedding, "initial": initial}
     for name in (name for name, value in given.items() if value is not None):

@@ -43,6 +43,10 @@ def _training(record: dict[str, Any]) -> list[str]:
     if "token_accuracy" in record:
         score += f", and {record['token_accuracy']:.2%} of their positions"
     lines.append(score + f"; floats count within {record.get('tolerance')}" * ("tolerance" in record))
+    if record.get("commonest", 0) >= 0.9:
+        lines.append(f"the commonest answer alone would be right on {percent(record['commonest'])} of those")
+    if wrong := record.get("wrong_in_training"):
+        lines.append(f"it is still wrong on at least {wrong:,} of the inputs that it was trained on")
     trained = record.get("max_len", 0)
     spans: dict[int, list[dict[str, Any]]] = {}
     for row in record.get("by_length", ()):

@@ -11,7 +11,7 @@ from torch import Tensor
 from rasplang.nets.base import Readout
 from rasplang.training.labelling import Pool, label_array
 
-_MOST_HELD_OUT = 1_500
+_MOST_HELD_OUT, _MOST_FAMILIAR = 1_500, 500
 _SMALLEST_SPLIT = 256  # shorter inputs, of which there are fewer, are all trained on
 _SHARES = 12
 _VALIDATED, _TESTED, _TRAINED, _BEYOND = 0, 1, 2, -1  # every share from 2 up trains
@@ -81,8 +81,14 @@ class Data:
 
         taught = scored & ((shares if whole else shares[last][:, None]) >= _TRAINED)
         self.training = split(np.flatnonzero((shares[last] >= _TRAINED) & taught.any(1)), taught)
-        self.validation = split(held_out[0], scored & (shares == _VALIDATED) if strict else judged)
+        self.validation = split(held_out[0], scored & (shares == _VALIDATED) if strict and self.unseen else judged)
         self.test = split(held_out[1], judged)
+        self.familiar = None
+        """Training inputs that must be right too before a run stops, those with the rarest labels first."""
+        if whole and pool.certain:
+            rows = distinct[(shares[last][distinct] >= _TRAINED) & taught[distinct].any(1)]
+            kinds = labels[last][rows] if readout.classes else lengths[rows]
+            self.familiar = split(rows[np.bincount(kinds)[kinds].argsort(kind="stable")][:_MOST_FAMILIAR], taught)
         others = distinct[~np.isin(lengths[distinct], lengths[held_out[1]])][: 2 * _MOST_HELD_OUT]
         self.by_length = split(np.concatenate([held_out[1], others]), judged)
         """The test inputs and, at each length that they lack, the others."""

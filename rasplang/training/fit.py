@@ -73,9 +73,10 @@ class Fit:
             stopped = "interrupted, so this is the best so far"
         return self._result(stopped or "out of steps")
 
-    def check(self, net: Net, training_loss: float) -> Score:
-        """Score a net on the validation inputs, and keep a copy if it is the best."""
-        score = marks(net, self.data.validation, self.data).score()
+    def check(self, net: Net, training_loss: float, familiar: bool = True) -> Score:
+        """Score a net on the validation inputs and some `familiar` ones, and keep a copy if it is the best."""
+        splits = filter(None, [self.data.validation, self.data.familiar if familiar else None])
+        score = Marks(*map(torch.cat, zip(*(marks(net, split, self.data) for split in splits)))).score()
         self.curve.append({"step": self.steps, "start": self.restarts, "training_loss": training_loss})
         self.curve[-1] |= score._asdict()
         status = f"step {self.steps:,}, {score.accuracy:.1%} right, loss {score.loss:.2g}"
@@ -90,6 +91,7 @@ class Fit:
         net, data = copy.deepcopy(self.best).eval(), self.data
         with net.fitting_threads(self.schedule.batch_size * (data.max_len + 1)):
             found = marks(net, data.by_length, data)
+            known = data.familiar and marks(net, data.familiar, data)
         lengths = data.by_length.lengths
         score = _among(found, torch.isin(lengths, data.test.lengths))
         net.scale_outputs(data.spread)
@@ -101,6 +103,11 @@ class Fit:
             there = _among(found, lengths == length)
             shares = {"accuracy": there.accuracy, "token_accuracy": there.token_accuracy}
             record["by_length"].append({"length": length, "tested": count, **shares})
+        if known:
+            record["wrong_in_training"] = int((known.right < known.scored).sum())
+        if data.readout.classes:
+            labels = data.test.labels[data.test.scored]
+            record["commonest"] = int(labels.bincount().max()) / len(labels)
         if not net.whole:
             record["token_accuracy"] = score.token_accuracy
         if data.readout.kind == "float":

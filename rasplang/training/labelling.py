@@ -27,6 +27,8 @@ class Pool(NamedTuple):
     ids: Any
     scored: Any
     answers: list[Atom]
+    certain: bool = True
+    """False if the labels may be noisy."""
 
 
 def from_model(target: Model, inputs: Inputs, counts: list[int], prefixes: bool, rare: bool) -> Pool:
@@ -43,7 +45,7 @@ def from_model(target: Model, inputs: Inputs, counts: list[int], prefixes: bool,
             first, second = np.triu_indices(longest, 1)
             middle = (np.arange(longest) >= first[:, None]) & (np.arange(longest) < second[:, None])
             arrays[-1] = np.vstack([arrays[-1], middle, ~middle])
-    if target.whole:  # short inputs count as prefixes of long ones, so they need not repeat
+    if not rare:  # where accepted strings may be rare, their repeats give them weight
         arrays[1:] = [np.array(list({row.tobytes(): row for row in numbers}.values())) for numbers in arrays[1:]]
     spelled = [tokens for numbers in arrays for tokens in inputs.spell(numbers)]
     ids = np.vstack([np.pad(numbers + 1, ((0, 0), (1, longest - numbers.shape[1]))) for numbers in arrays])
@@ -88,7 +90,7 @@ def from_samples(given: Sequence[Tokens], labels: Sequence[Any] | None, vocab: S
     ids, labels = _ids([string for string, _ in known], vocab), [label for _, label in known]
     if all(type(label) is float and label.is_integer() for label in labels):
         labels = list(map(int, labels))
-    return Pool(ids, np.arange(ids.shape[1]) == (ids > 0).sum(1)[:, None], labels)
+    return Pool(ids, np.arange(ids.shape[1]) == (ids > 0).sum(1)[:, None], labels, False)
 
 
 def _ids(given: Sequence[Tokens], vocab: Sequence[Atom]) -> Any:

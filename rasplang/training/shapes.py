@@ -53,8 +53,11 @@ def shapes(request: Request) -> tuple[Shape | None, Shape]:
         rest, simple = {"pool": pool, "window": 1 + (arch == "cnn")}, simple and (traits.by_set or pool == "product")
     states = traits.states or len(getattr(request.target, "states", range(8)))
     wide = {"width": request.get("width", min(128, max(16, 4 * states)), 1, limits.MODEL_WIDTH), **rest}
+    weighted = arch == getattr(request.target, "kind", None) == "wfsa"
     if "width" in options:
-        return wide if traits.states else None, wide
+        return wide if traits.states or weighted else None, wide
+    if weighted:
+        return {"width": len(request.target.states)}, wide
     if arch == "wfsa" and traits.states:
         return {"width": traits.states + (traits.states > 2)}, wide
     return {"width": _NARROW[arch], **rest} if simple else None, wide

@@ -37,7 +37,7 @@ def solve(fit: Fit, net: Net) -> str | None:
     for _ in range(_ROUNDS):
         loss, reached = _converge(fit, precise, _each_prefix_once(pool.take(rows)), goal)
         net.load_state_dict(precise.state_dict())
-        error = fit.check(net, loss).error
+        error = fit.check(net, loss, familiar=False).error
         if not reached and error >= EXACT:
             break
         errors, worst = marks(net, pool, fit.data).error.topk(min(_ADDED, len(pool.ids)))
@@ -87,7 +87,9 @@ class _Residuals(nn.Module):
         super().__init__()
         self.net, self.ids, self.readout = net, batch.ids, net.interface.readout
         self.places, labels = batch.scored.flatten().nonzero()[:, 0], batch.labels[batch.scored]
-        self.wanted = labels[:, None] if self.readout.kind == "score" else one_hot(labels, self.readout.width)
+        self.wanted = (
+            labels[:, None] if self.readout.kind not in ("classes", "linear") else one_hot(labels, self.readout.width)
+        )
         self.shapes = {name: weights.shape for name, weights in self.named_parameters()}
 
     def forward(self) -> Tensor:

@@ -14,7 +14,7 @@ from rasplang.errors import RaspError
 from rasplang.inputs import Inputs
 from rasplang.nets.architectures import TRAINABLE
 from rasplang.nets.base import Interface, Readout, assemble
-from rasplang.protocol import Model, as_model
+from rasplang.protocol import Model, as_model, check_vocab
 from rasplang.registry import resolve
 from rasplang.sops.handles import SOp
 from rasplang.training.data import Data
@@ -42,6 +42,8 @@ def as_target(value: Any, vocab: Any, inputs: Any) -> tuple[Model | Samples, tup
     model = value if isinstance(value, Samples) else as_model(value, "what is trained on", vocab)
     if vocab is None:
         vocab = guess_vocab(model.node) if isinstance(model, SOp) else model.vocab  # type: ignore[union-attr]
+    if isinstance(model, Model):
+        check_vocab(model, as_vocab(vocab))
     return model, as_vocab(vocab), given
 
 

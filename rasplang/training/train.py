@@ -101,7 +101,7 @@ def _starts(
     kind, seeds = TRAINABLE[task.arch], (x % 2**62 for x in count(task.seed * 1_000_003, 7919))
     if narrow is not None and task.fewest_weights(narrow) <= MOST_WEIGHTS:
         data, interface = task.prepare(narrow, narrow=True)
-        for _ in range(_NARROW_STARTS if data.readout.classes else 0):
+        for _ in range(_NARROW_STARTS if data.readout.classes or task.arch == "wfsa" else 0):
             if fit.steps > fit.last_step / 3:
                 break
             yield Start(seeded(kind, interface, narrow, next(seeds)).to(task.device), data, solve)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from textwrap import fill
 from typing import Any
 
 import numpy as np
@@ -36,7 +37,7 @@ def scene(found: Scene, part: Any) -> None:
     marks = [Line2D([], [], marker="o", linestyle="", color=colour) for _, colour in found["legend"]]
     labels = [f" {label}" for label, _ in found["legend"]]
     place = {"loc": "upper center", "bbox_to_anchor": (0.5, 0.04), "ncols": 4, "handletextpad": 0, "frameon": False}
-    axes.legend(marks, labels, title=found["note"], title_fontsize=8, **place)
+    axes.legend(marks, labels, title=fill(found["note"], 48), title_fontsize=8, **place)
 
 
 def history(found: Any, part: Any) -> None:
@@ -97,4 +98,5 @@ def _tidy(axes: Any, shares: bool) -> None:
         axes.yaxis.set_major_formatter(PercentFormatter(1))
     else:  # matplotlib's own labels for powers are math text, which is off so that users' text stays text
         axes.yaxis.set_major_formatter(lambda value, _: f"{value:g}")
-        axes.yaxis.set_minor_formatter(lambda value, _: "")
+        low, high = axes.get_ylim()
+        axes.yaxis.set_minor_formatter(lambda value, _: f"{value:.3g}" * bool(high < 20 * low))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from itertools import combinations, product
+from itertools import combinations, cycle, product
 from typing import Any
 
 import numpy as np
@@ -24,16 +24,17 @@ _INK, _FAINT, _VERTEX = "#222222", "#dddddd", 0.075
 
 def scene_of(graph: StateGraph) -> Scene:
     places = np.array([vertex.at for vertex in graph.vertices])
-    answers = [_class_of(x) for x in [x.answer for x in graph.vertices] + [x["answer"] for x in graph.regions]]
-    known = sorted({*answers, *[False, True] * all(type(x) is bool for x in answers)}, key=lambda x: (str(type(x)), x))
-    colour = {answer: _COLOURS[at % len(_COLOURS)] for at, answer in enumerate(known)}
+    answers, colour = _colours([vertex.answer for vertex in graph.vertices], [x["answer"] for x in graph.regions])
+    known = list(colour)
     flat = not np.ptp(places[:, 2])
 
     corners = [np.array(x) for x in product((-1, 1), (-1, 1), (0,) if flat else (-1, 1))]
     lines: list[Any] = [([a, b], _FAINT, 0.7, "solid") for a, b in combinations(corners, 2) if (a != b).sum() == 1]
     lines += [(places[list(pair)], "#777777", 0.9, "dotted") for pair in graph.links]
     lines += [(places[list(pair)], colour[answers[pair[0]]], 3, "solid") for pair in graph.isolines]
-    dots: list[Any] = [(x["points"], colour[_class_of(x["answer"])], 0.02, 0.3, None) for x in graph.regions]
+    dots: list[Any] = [
+        (x["points"], colour[x["answer"]], 0.02, 0.3, None) for x in graph.regions if x["answer"] in colour
+    ]
     for answer in known:
         others = [x.at for x, own in zip(graph.vertices, answers) if own == answer and not x.times]
         dots += [(others, colour[answer], 0.03, 0.6, None)] * bool(others)
@@ -51,8 +52,11 @@ def scene_of(graph: StateGraph) -> Scene:
         words.append((beside, " ".join(labels[:3]) + " ..." * (len(labels) > 3)))
     return {
         "title": cell(graph.title),
-        "note": graph.note + "; ring: start",
-        "legend": [(cell(answer_text(answer))[:20], shade) for answer, shade in list(colour.items())[: len(_COLOURS)]],
+        "note": graph.note + "; ring: start" + "; thick line: equal output" * bool(graph.isolines),
+        "legend": [
+            (cell(answer_text(answer))[:20], shade)
+            for answer, shade in list(colour.items())[:: 1 + (len(colour) - 1) // 6]
+        ],
         "view": (-0.3, 1.0) if flat else (-0.5, 0.42),
         "dots": [(_listed(points), *rest) for points, *rest in dots],
         "lines": [(_listed(points), *rest) for points, *rest in lines],
@@ -60,9 +64,17 @@ def scene_of(graph: StateGraph) -> Scene:
     }
 
 
-def _class_of(answer: Any) -> Any:
-    """A score counts as a verdict."""
-    return answer > 0.5 if isinstance(answer, float) else answer
+def _colours(answers: list[Any], others: list[Any]) -> tuple[list[Any], dict[Any, str]]:
+    """Each answer as it is shown, and the colours. Scores near 0 and 1 are verdicts; other numbers go up a scale."""
+    if all(type(x) is not str and min(abs(x), abs(x - 1)) < 0.1 for x in answers) and type(answers[0]) is not int:
+        return [x > 0.5 for x in answers], dict(zip([False, True], _COLOURS))
+    if float not in map(type, answers):
+        known = sorted({*answers, *others}, key=lambda x: (type(x) is str, x))
+        return answers, dict(zip(known, cycle(_COLOURS)))
+    answers = [float(f"{x:.2g}") + 0.0 for x in answers]
+    known = sorted(set(answers))
+    shades = np.linspace((253, 200, 80), (60, 20, 110), len(known)).astype(int)
+    return answers, {value: "#" + bytes(shade.tolist()).hex() for value, shade in zip(known, shades)}
 
 
 def _curve(start: Any, end: Any, centre: Any, odd: int) -> tuple[Any, Any]:
