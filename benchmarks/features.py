@@ -59,7 +59,7 @@ def random_dfa(states: int) -> str:
 
 def batch(setup: str, strings: list[str]) -> Job:
     setup, command = f"{setup} xs = {listed(strings)};", "run bare.rasp --sop r --inputs inputs.txt"
-    return Job(setup, "len([r(x) for x in xs])", "r.batch(xs)", command, "\n".join(strings))
+    return Job(setup, "len(batch(r, xs))", "", command, "\n".join(strings))
 
 
 def on_a_net(expression: str) -> Callable[[int], Job]:

@@ -116,6 +116,11 @@ def as_model(value: object, role: str, vocab: Any = None) -> Model:
     raise RaspError(f"{role} must be an s-op, an automaton or a net, but got {describe(value)}", hint=hint)
 
 
+def batch(model: Any, inputs: Any) -> Any:
+    """The answers of an s-op, an automaton or a net on each of a list of inputs. It is much faster than a loop."""
+    return as_model(model, "what is run").batch(inputs)
+
+
 def check_vocab(model: Model, vocab: Sequence[Atom]) -> None:
     """An automaton rejects symbols that it does not know, so on a foreign vocabulary it would pass for a constant."""
     if model.vocab and set(map(str, vocab)).isdisjoint(map(str, model.vocab)) and set(vocab).isdisjoint(model.vocab):

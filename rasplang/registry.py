@@ -14,6 +14,7 @@ BUILTINS = _table(
     {
         "sops.primitives": "tokens tokens_str tokens_int tokens_float tokens_bool tokens_asis indices length "
         "select aggregate selector_width total first last best indicator map",
+        "protocol": "batch",
         "generation": "generate",
         "automata.base": "states",
         "automata.wfsa": "from_matrices",

@@ -20,7 +20,7 @@ from rasplang.nets.base import Net
 
 PAGE = Path(__file__).parents[1] / "docs" / "reference.md"
 TOPICS = {
-    "S-ops and selectors": "sops generation",
+    "S-ops and selectors": "sops protocol generation",
     "Automata, grammars and samples": "automata",
     "Compiling": "compiler",
     "Nets and training": "training nets sweeps",

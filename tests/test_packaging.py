@@ -32,7 +32,7 @@ def shipped(root):
         Path(target, path.relative_to(root / folder)).as_posix()
         for folder, target in FOLDERS.items()
         for path in (root / folder).rglob("*")
-        if path.suffix in (".py", ".lark", ".rasp", ".typed")
+        if path.suffix in (".py", ".lark", ".rasp", ".typed", ".js")
     }
 
 

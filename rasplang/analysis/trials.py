@@ -101,8 +101,8 @@ def _shared_vocab(models: Sequence[Model]) -> tuple[Atom, ...]:
     """An automaton takes any symbol, so automata alone pool theirs. A net takes only its own."""
     vocabs = [model.vocab for model in models if model.vocab is not None]
     strict = [model.vocab for model in models if model.vocab is not None and model.closed]
-    if not vocabs:
-        raise RaspError("s-ops take any tokens, so the inputs need a vocab", hint='pass vocab="abc"')
+    if not any(vocabs):
+        raise RaspError("these models name no tokens, so the inputs need a vocab", hint='pass vocab="abc"')
     if not strict:
         return tuple({str(token): token for vocab in reversed(vocabs) for token in vocab}.values())
     texts = [set(map(str, vocab)) for vocab in strict]

@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from rasplang import limits
 from rasplang.atoms import show
 from rasplang.engine.batch import Batch, Failure
 from rasplang.engine.column import ANY, BOOL, EXACT, FLOAT, INT, MIXED, TEXT, Array, Column, integers, numbers, renumber
@@ -22,7 +23,6 @@ from rasplang.graph.scalar import Op
 Kernel = Callable[..., Column | None]
 Bounds = Callable[[Column, Column], tuple[int, int]]
 
-_RESULT_BYTES = 500_000_000
 _SMALL_BYTES = 200  # values up to this size take memory in step with the input
 
 COMPARE = {op: getattr(np, op.name) for op in scalar.COMPARISONS.values()}
@@ -52,7 +52,7 @@ def by_definition(batch: Batch, op: Callable[..., Any], operands: Sequence[Colum
     else:
         columns = [distinct if len(distinct) > 1 else distinct * count for distinct in values]
 
-    results, errors, room = [], {}, _RESULT_BYTES
+    results, errors, room = [], {}, limits.SOP_BYTES
     for row in zip(*columns):
         try:
             results.append(op(*row))
@@ -62,7 +62,7 @@ def by_definition(batch: Batch, op: Callable[..., Any], operands: Sequence[Colum
             errors[len(results)] = error
             results.append(0)
         if (size := results[-1].__sizeof__()) > _SMALL_BYTES and (room := room - size) < 0:
-            message = f"an s-op's values would take over {_RESULT_BYTES:,} bytes on this input"
+            message = f"an s-op's values would take over {limits.SOP_BYTES:,} bytes on this input"
             raise Runaway(message, hint="make its strings or ints smaller, or the input shorter")
     if errors:
         positions = np.isin(joint, list(errors)).nonzero()[0]

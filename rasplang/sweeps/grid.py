@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 import cloudpickle
 
+from rasplang import limits
 from rasplang.atoms import as_choice, as_vocab, describe, is_atom, plain
 from rasplang.automata.data import Samples, samples
 from rasplang.errors import RaspError, did_you_mean
@@ -25,7 +26,6 @@ from rasplang.training.shapes import TAKES
 from rasplang.training.task import as_target
 from rasplang.training.train import train
 
-MOST_RUNS = 10_000
 _OPTIONS = [name for name in list(signature(train).parameters)[1:] if name not in ("save", "resume")]
 _NOT_PLAIN: dict[str, Any] = {"supervise": SOp, "inputs": (Samples, os.PathLike)}
 
@@ -44,8 +44,10 @@ class Run(NamedTuple):
 
 def runs_of(tasks: Any, options: dict[str, Any]) -> list[Run]:
     named, axes = _named(tasks), _axes(options)
-    if (count := len(named) * prod(map(len, axes.values()))) > MOST_RUNS:
-        raise RaspError(f"this grid has {count:,} runs, and the limit is {MOST_RUNS:,}", hint="split it, or thin it")
+    if (count := len(named) * prod(map(len, axes.values()))) > limits.SWEEP_RUNS:
+        raise RaspError(
+            f"this grid has {count:,} runs, and the limit is {limits.SWEEP_RUNS:,}", hint="split it, or thin it"
+        )
     runs = [run for task, given in named.items() for run in _runs(task, given, axes)]
     return list({run.name: run for run in runs}.values())
 
@@ -119,8 +121,10 @@ def _axes(options: dict[str, Any]) -> dict[str, list[Any]]:
 def _values(name: str, given: Any) -> list[Any]:
     given = plain(given)
     several = isinstance(given, list | tuple | range)
-    if several and (not given or (given[MOST_RUNS:] and (name not in ("vocab", "inputs") or type(given) is range))):
-        raise RaspError(f"{name} must have from 1 to {MOST_RUNS:,} values")
+    if several and (
+        not given or (given[limits.SWEEP_RUNS :] and (name not in ("vocab", "inputs") or type(given) is range))
+    ):
+        raise RaspError(f"{name} must have from 1 to {limits.SWEEP_RUNS:,} values")
     if name == "vocab":  # a list of tokens is one vocabulary
         several = several and any(isinstance(part, list | tuple | range) for part in given)
         return [list(as_vocab(vocab)) for vocab in (given if several else [given])]

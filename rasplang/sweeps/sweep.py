@@ -6,7 +6,7 @@ import time
 from contextlib import closing
 from typing import Any
 
-from rasplang import progress
+from rasplang import limits, progress
 from rasplang.atoms import as_int, describe
 from rasplang.errors import RaspError
 from rasplang.sweeps.cluster import on_cluster
@@ -17,7 +17,6 @@ from rasplang.sweeps.results import Sweep
 from rasplang.sweeps.worker import Outcome
 from rasplang.views.draw import draw
 
-MOST_WORKERS = 512
 _TABLE_SECONDS = 2
 
 
@@ -33,7 +32,7 @@ def sweep(tasks: Any, to: Any = "sweep", workers: Any = None, scheduler: Any = N
         raise RaspError(f'scheduler must be an address such as "tcp://HOST:PORT", but got {describe(scheduler)}')
     if scheduler is not None and workers is not None:
         raise RaspError("workers counts local processes, and a cluster has its own", hint="leave out one of the two")
-    workers = None if workers is None else as_int(workers, "workers", 1, MOST_WORKERS)
+    workers = None if workers is None else as_int(workers, "workers", 1, limits.SWEEP_WORKERS)
     folder, grid = Folder(to), runs_of(tasks, options)
     outcomes = {run.name: Outcome(scores) for run in grid if (scores := folder.scores_of(run))}
     missing, resumed, written = [run for run in grid if run.name not in outcomes], len(outcomes), 0.0

@@ -8,14 +8,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from rasplang import limits
 from rasplang.atoms import Atom, Tokens, show, show_input
 from rasplang.errors import RaspError
 from rasplang.inputs import Inputs
 from rasplang.nets.base import Readout
 from rasplang.protocol import Model
 from rasplang.training.sampling import telling_inputs
-
-MOST_TOKENS = 20_000_000
 
 _MOST_CLASSES = 2_000
 _MOST_INT_CLASSES = 300
@@ -95,8 +94,10 @@ def from_samples(given: Sequence[Tokens], labels: Sequence[Any] | None, vocab: S
 
 def _ids(given: Sequence[Tokens], vocab: Sequence[Atom]) -> Any:
     number, longest = {str(token): at for at, token in enumerate(vocab, 1)}, max(map(len, given))
-    if len(given) * longest > MOST_TOKENS:
-        message = f"{len(given):,} inputs of up to {longest:,} tokens pass the limit of {MOST_TOKENS:,} to train on"
+    if len(given) * longest > limits.TRAINED_TOKENS:
+        message = (
+            f"{len(given):,} inputs of up to {longest:,} tokens pass the limit of {limits.TRAINED_TOKENS:,} to train on"
+        )
         raise RaspError(message, hint="use fewer, or leave out the longest")
     ids = np.zeros((len(given), 1 + longest), np.int64)
     for row, string in zip(ids, given):

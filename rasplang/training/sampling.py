@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from rasplang.automata.base import Automaton
+from rasplang.automata.base import Reader
 from rasplang.automata.sampling import draw_strings
 from rasplang.inputs import Inputs
 from rasplang.protocol import Model
@@ -17,7 +17,7 @@ def telling_inputs(targets: Sequence[Model], inputs: Inputs, length: int, count:
     """Random and hard inputs, as an array. An automaton adds what it accepts, which may be rare, and near misses."""
     arrays = [inputs.varied(length, count), *inputs.hard(length, count // 40 + 1)]
     for target in {id(target): target for target in targets}.values():
-        if isinstance(target, Automaton) and target.kind != "wfsa":
+        if isinstance(target, Reader) and target.kind in ("dfa", "nfa", "counter", "grammar"):
             place = {column: at for at, column in enumerate(target.columns(inputs.vocab))}
             places = np.array([place.get(column, -1) for column in range(len(target.alphabet))], np.int64)
             accepted = places[draw_strings(target, length, count, True, inputs.random)]

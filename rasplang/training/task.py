@@ -18,7 +18,7 @@ from rasplang.protocol import Model, as_model, check_vocab
 from rasplang.registry import resolve
 from rasplang.sops.handles import SOp
 from rasplang.training.data import Data
-from rasplang.training.labelling import MOST_TOKENS, from_inputs, from_model, from_samples, readout_for
+from rasplang.training.labelling import from_inputs, from_model, from_samples, readout_for
 from rasplang.training.shapes import Shape
 from rasplang.training.traits import traits_of
 from rasplang.training.vocabulary import guess_vocab
@@ -73,7 +73,7 @@ class Task:
                 max(16, 2 * _TOKENS // (self.max_len * (self.max_len + 1)) // (1 + 7 * self.whole)), 10_000
             )
         else:
-            self._each = 1 + as_int(inputs, "inputs", 1, MOST_TOKENS // self.max_len) // self.max_len
+            self._each = 1 + as_int(inputs, "inputs", 1, limits.TRAINED_TOKENS // self.max_len) // self.max_len
 
     def fewest_weights(self, shape: Shape) -> int:
         """Those of a net with two classes."""
