@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from rasplang.analysis.agreement import same
+from rasplang.analysis.agreement import sameness
 from rasplang.analysis.tables import Result, Table
 from rasplang.analysis.trials import DEFAULT_LENGTH, Trials, name_of, reference_of
 from rasplang.atoms import Tokens, as_int, describe, percent, show_input
@@ -64,12 +64,12 @@ def accuracy(
     model = as_model(model, "what is scored", vocab)
     reference = resolve("read")(reference) if isinstance(reference, str | os.PathLike) else reference
     if isinstance(reference, Samples):
-        inputs, expected = _labelled(reference)
+        others, (inputs, expected) = (), _labelled(reference)
         found = model.answers(inputs) if model.whole else [row[-1] if row else None for row in model.answers(inputs)]
     else:
         trials, inputs, expected = _drawn(model, reference, max_len, min_len, vocab, count, seed)
-        found = trials.answers(model, inputs)
-    right, positions = marks(model, found, expected).T
+        others, found = trials.models, trials.answers(model, inputs)
+    right, positions = marks(model, found, expected, *others).T
     lengths = np.array(list(map(len, inputs)))
 
     def shares(rows: Any) -> dict[str, Any]:
@@ -107,11 +107,11 @@ def _drawn(model: Model, reference: Any, max_len: Any, min_len: Any, vocab: Any,
     return trials, *trials.valued(reference, sorted({tuple(x): x for x in inputs}.values(), key=len))
 
 
-def marks(model: Model, found: Sequence[Any], expected: Sequence[Any]) -> Any:
+def marks(model: Model, found: Sequence[Any], expected: Sequence[Any], *others: Model) -> Any:
     """An array [input, 2]: how many positions are right, and how many there are."""
-    tolerance = getattr(model, "record", {}).get("tolerance", 0)
+    same = sameness(model, *others)
     rows = ((a or (), b) if isinstance(b, list) else ([a], [b]) for a, b in zip(found, expected))
-    return np.array([(sum(x is not None and same(tolerance, x, y) for x, y in zip(a, b)), len(b)) for a, b in rows])
+    return np.array([(sum(x is not None and same(x, y) for x, y in zip(a, b)), len(b)) for a, b in rows])
 
 
 def _error(net: Any, inputs: list[Tokens], expected: list[Any]) -> float | None:

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from itertools import combinations
 from typing import Any
 
-from rasplang.analysis.trials import Trials
+from rasplang.analysis.trials import Trials, agreeing
 from rasplang.atoms import Tokens
 from rasplang.automata.base import Automaton
 from rasplang.automata.operations import counterexample
-from rasplang.protocol import Model, agree
+from rasplang.protocol import Model
 
 _SHORT_INPUTS = 3_000
 
@@ -41,7 +41,7 @@ def agreements(models: dict[str, Model], trials: Trials, count: int) -> list[Agr
     found = []
     for left, right in combinations(models, 2):
         pair = models[left], models[right]
-        alike = partial(same, max(getattr(model, "record", {}).get("tolerance", 0) for model in pair))
+        alike = sameness(*pair)
         cases = list(zip(inputs, answers[left], answers[right]))
         valued = [(a, b) for _, a, b in cases[: len(random)] if a is not None and b is not None]
         if not valued:
@@ -69,13 +69,18 @@ def _shortest(pair: tuple[Model, Model], trials: Trials, wrong: list[Tokens], al
     return trials.shrink(min(wrong, key=len), differs) if wrong else None, False
 
 
-def same(tolerance: float, left: Any, right: Any) -> bool:
+def sameness(*models: Model) -> Callable[[Any, Any], bool]:
     """A score beside a verdict accepts above 0.5. An input without a value is no disagreement."""
-    if left is None or right is None or agree(left, right):
-        return True
-    if isinstance(left, list):
-        return all(map(partial(same, tolerance), left, right))
-    kinds = {type(left), type(right)}
-    if kinds == {bool, float}:
-        return (left > 0.5) == (right > 0.5)
-    return float in kinds and str not in kinds and abs(left - right) <= tolerance
+    equal, tolerance = agreeing(*models), max(getattr(model, "record", {}).get("tolerance", 0) for model in models)
+
+    def same(left: Any, right: Any) -> bool:
+        if left is None or right is None or equal(left, right):
+            return True
+        if isinstance(left, list):
+            return all(map(same, left, right))
+        kinds = {type(left), type(right)}
+        if kinds == {bool, float}:
+            return (left > 0.5) == (right > 0.5)
+        return float in kinds and str not in kinds and abs(left - right) <= tolerance
+
+    return same

@@ -121,7 +121,7 @@ def counting_units(net: Any, input: Any = None) -> Counting:
     """
     model = as_model(net, "the net")
     tokens = as_tokens(input) if input is not None else _usual_input(model.vocab or ())
-    as_int(len(tokens), "the input's length", 4, limits.CHECKED_LENGTH)
+    as_int(len(tokens), "the input's length", 20, limits.CHECKED_LENGTH)
     paths = None if getattr(model, "max_len", None) else model.trajectories([tokens])
     if paths is None:
         raise RaspError(f"counting_units takes a recurrent net, but got {describe(net)}", hint='train one: arch="lstm"')

@@ -58,6 +58,7 @@ def configurations(*models: Any, max_len: int = 32, vocab: Any = None) -> Growth
     """
     max_len, counts = as_int(max_len, "max_len", 1, limits.MODEL_LENGTH), dict[str, list[int]]()
     models = tuple(models[0]) if len(models) == 1 and isinstance(models[0], list | tuple) else models
+    growth: dict[str, str] = {}
     for value in models or [None]:
         model, alphabet = as_target(value, vocab)
         stepper = stepper_of(determinize(model) if getattr(model, "kind", None) == "nfa" else model, alphabet)
@@ -73,8 +74,10 @@ def configurations(*models: Any, max_len: int = 32, vocab: Any = None) -> Growth
         except BlowUp:
             pass
         new += [0] * (max_len + 1 - len(new)) * (not new[-1])
-        counts[name if name not in counts else f"{name} #{len(counts) + 1}"] = list(accumulate(new))
-    return Growth(counts, {name: _growth(row) for name, row in counts.items()})
+        name = name if name not in counts else f"{name} #{len(counts) + 1}"
+        counts[name] = list(accumulate(new))
+        growth[name] = "constant" if getattr(model, "kind", None) in ("dfa", "nfa") else _growth(counts[name])
+    return Growth(counts, growth)
 
 
 def _growth(counts: list[int]) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -9,14 +10,17 @@ from rasplang import limits
 from rasplang.atoms import Atom, Tokens, as_int, as_vocab, show
 from rasplang.errors import RaspError
 from rasplang.inputs import Inputs
-from rasplang.protocol import Model, as_model, check_vocab
+from rasplang.protocol import TOLERANCE, Model, agree, as_model, check_vocab
 from rasplang.training.sampling import telling_inputs
 
 DEFAULT_LENGTH = 24
 
 
 class Trials:
-    """The inputs that all the models take. Beside an automaton, an s-op's answer is its last output."""
+    """The inputs that all the models take. Beside an automaton, an s-op's answer is its last output.
+
+    Beside something that accepts or rejects, so does a language model.
+    """
 
     def __init__(self, models: Sequence[Model], vocab: Any, max_len: Any, seed: Any) -> None:
         self.models = models
@@ -30,9 +34,12 @@ class Trials:
         longest = min(*own or [DEFAULT_LENGTH], limit or 2**62) if max_len is None else max_len
         self.max_len = as_int(longest, "max_len", 1, limit or limits.CHECKED_LENGTH)
         self.inputs = Inputs(self.vocab, as_int(seed, "seed", 0))
+        kinds = {getattr(model, "kind", None) for model in models}
+        verdicts = "wfsa" not in kinds and kinds & {"dfa", "nfa", "counter", "grammar"}
+        self._acceptors = {id(x): x.acceptor() for x in models if verdicts and hasattr(x, "acceptor")}
 
     def answers(self, model: Model, inputs: Sequence[Tokens]) -> list[Any]:
-        answers = model.answers(inputs)
+        answers = self._acceptors.get(id(model), model).answers(inputs)
         return [row and row[-1] for row in answers] if self.whole and not model.whole else answers
 
     def valued(self, model: Model, inputs: Sequence[Tokens]) -> tuple[list[Tokens], list[Any]]:
@@ -73,6 +80,24 @@ class Trials:
             shorter = [cut for cut, still in zip(cuts, differs(cuts)) if still]
             tokens, size = (shorter[0], min(size, len(shorter[0]))) if shorter else (tokens, size // 2)
         return tokens
+
+
+def agreeing(*models: Any) -> Callable[[Any, Any], bool]:
+    """The test for two answers. Probabilities of strings are all tiny, so they must agree relative to their size."""
+    return _proportional if any(map(_is_distribution, models)) else agree
+
+
+def _is_distribution(model: Any) -> bool:
+    if getattr(model, "kind", None) != "wfsa":
+        return hasattr(model, "predictions")
+    sums = [model.initial.sum(), *(model.matrices.sum((0, 1)) + model.final)]
+    return not model.signed and all(abs(total - 1) < 1e-6 for total in sums)
+
+
+def _proportional(left: Any, right: Any) -> bool:
+    if type(left) is not float or type(right) is not float:
+        return agree(left, right)
+    return math.isclose(left, right, rel_tol=TOLERANCE, abs_tol=0 if left and right else 1e-12)
 
 
 def reference_of(model: Model, reference: Any, role: str) -> Model:

@@ -7,10 +7,10 @@ from itertools import chain
 from typing import Any
 
 from rasplang import progress
-from rasplang.analysis.trials import Trials, reference_of
+from rasplang.analysis.trials import Trials, agreeing, reference_of
 from rasplang.atoms import Tokens, as_int, show, show_input
 from rasplang.errors import printable
-from rasplang.protocol import agree, as_model
+from rasplang.protocol import as_model
 
 _WORK = 4e9  # multiplications in the default budget's forward passes, roughly
 
@@ -63,7 +63,7 @@ def verify(
     """
     model = as_model(model, "what is verified")
     reference = reference_of(model, reference, "verify")
-    trials = Trials([model, reference], vocab, max_len, seed)
+    trials, agree = Trials([model, reference], vocab, max_len, seed), agreeing(model, reference)
     most_sampled = 2000 if budget is None else 2**62
     if budget is None:
         work = max(getattr(x, "size", 0) + 20 * trials.max_len for x in (model, reference)) * trials.max_len

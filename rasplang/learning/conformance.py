@@ -29,6 +29,12 @@ class Tests:
         middles = decoded(self.random.integers(len(self.teacher.letters), size=(count, 12)), lengths)
         return list(map("".join, zip(self._some(hypothesis.access, count), middles, self._some(suffixes, count))))
 
+    def runs(self, count: int) -> list[str]:
+        """Two or three long runs, which take a count further from zero and back than random strings do."""
+        symbols = self.random.integers(len(self.teacher.letters), size=(count, 3)).tolist()
+        cuts = np.sort(self.random.integers(self.teacher.length + 1, size=(count, 3)), 1)
+        return ["".join(chr(x) * n for x, n in zip(*row)) for row in zip(symbols, np.diff(cuts, prepend=0).tolist())]
+
     def tours(self, hypothesis: Hypothesis) -> list[str]:
         """An accepted string through each transition that has one."""
         endings = hypothesis.endings

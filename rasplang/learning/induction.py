@@ -82,7 +82,8 @@ def extract_grammar(
         else "extracted by L* and pattern rules, which is not a proof"
         if best.grafts
         else "L* came to an end, so this is the grammar of a DFA, which is not a proof that the target is regular",
-        f"agrees on {percent(agreement)} of {tested:,} test strings that either of the two accepts"
+        f"agrees on {percent(agreement)} of {tested:,} test strings that either of the two accepts, "
+        f"drawn up to {teacher.length} symbols"
         + "".join(f"; it differs on {show_input(teacher.tokens(string))}" for string in wrong),
         f"{counted(len(best.grafts), 'graft')} kept and {best.outvoted:,} outvoted, from "
         f"{counted(len(learner.hypotheses), 'DFA')} of up to {max(map(len, learner.hypotheses), default=1):,} states "

@@ -41,7 +41,7 @@ class Learner:
         self.tested = 0
         """How many fresh strings the last hypothesis passed."""
         self.exact = getattr(target, "kind", None) in ("dfa", "nfa") and teacher.alphabet == target.vocab
-        self.exact &= not teacher.bounded
+        self.exact &= not teacher.bounded and teacher.accepted is None
         vectors = abstract and (is_recurrent(target) or getattr(target, "kind", None) == "saturated")
         self.abstraction = Abstraction(self.table, teacher.stepper) if teacher.stepper and vectors else None
         self.report: Callable[[float, str], None] = lambda done, status: None
@@ -101,6 +101,7 @@ class Learner:
             if found is not None and len(found) > teacher.limit:
                 raise Stop(f"the limit of {teacher.limit:,} symbols in a string")
             return teacher.strings([found])[0] if found else None
+        teacher.reach(2 * len(hypothesis))
         if self._verdicts is None:
             self._verdicts = teacher(self._old)
         wrong = (hypothesis.dfa.answers_to(self._encoded) != self._verdicts).nonzero()[0]
@@ -115,7 +116,10 @@ class Learner:
             return shortest
         if not self.abstraction:
             more = tests.detours(hypothesis, self.table.suffixes, _DETOURS + 2 * hypothesis.table.size)
+            more += tests.runs(_SHORT)
             if shortest := hypothesis.refuted(teacher, more + tests.short(_DETOURS)):
                 return shortest
         self.tested = len(fresh := tests.fresh(hypothesis, FRESH + 2 * hypothesis.table.size))
-        return hypothesis.refuted(teacher, fresh)
+        if not (found := hypothesis.refuted(teacher, fresh)) and teacher.outgrown(max(map(len, hypothesis.access))):
+            raise Stop(f"the limit of {teacher.length} symbols in a test")
+        return found

@@ -20,6 +20,7 @@ from rasplang.learning.trials import encoded, speller
 from rasplang.protocol import Function, Model, as_model
 
 _TEST_LENGTH = 24
+_EXACT_LENGTHS = 64, 256  # the least and the most, for a target that is no net, and so does not fray on long strings
 _SYMBOLS_AT_ONCE = 20_000  # between two looks at the clock
 _NUMBERS_AT_ONCE = 500_000
 
@@ -83,6 +84,8 @@ class Teacher:
         self.bounded = bool(max_len or self.target.max_len)
         usual = max(_TEST_LENGTH, trained or 0)
         self.length = self.limit if self.bounded else min(usual, self.limit)
+        self._growing = not self.bounded and not hasattr(self.target, "record")
+        self.reach(_EXACT_LENGTHS[0])
         self.letters = list(map(chr, range(len(self.alphabet))))
         self.tokens = speller(self.alphabet)
         self.clock, self.queries = clock, 0
@@ -93,7 +96,16 @@ class Teacher:
         self._predicate = self.target.function if isinstance(self.target, Function) else None
         """A function that has given only bools so far, and so needs no check of each answer."""
         listed = accept if isinstance(accept, list | tuple) else [accept]
-        self._accepted = None if accept is None else {as_atom(answer, "accept") for answer in listed}
+        self.accepted = None if accept is None else {as_atom(answer, "accept") for answer in listed}
+
+    def reach(self, length: int) -> None:
+        """Tests grow with the hypothesis, or one that only counts up to their length would pass."""
+        if self._growing:
+            self.length = max(self.length, min(length, _EXACT_LENGTHS[1]))
+
+    def outgrown(self, depth: int) -> bool:
+        """Whether a hypothesis is so deep that tests can no longer go well beyond it."""
+        return self._growing and 3 * depth > _EXACT_LENGTHS[1]
 
     def strings(self, inputs: Any) -> list[str]:
         """Users' inputs as strings, without those that are too long."""
@@ -162,8 +174,12 @@ class Teacher:
 
     def _verdicts(self, answers: Array) -> Array:
         self.queries += len(answers)
-        if self._accepted is not None:
-            return np.fromiter(map(self._accepted.__contains__, answers.tolist()), bool, len(answers))
+        if self.accepted is not None:
+            if answers.dtype.kind == "b" and self.accepted.isdisjoint((False, True)):
+                raise RaspError(
+                    f"the target gives True or False, and never {show(list(self.accepted))}", hint="leave out accept="
+                )
+            return np.fromiter(map(self.accepted.__contains__, answers.tolist()), bool, len(answers))
         for answer in set(answers.tolist()) if answers.dtype.kind not in "bf" else ():
             if not isinstance(answer, float) and answer not in (False, True):
                 hint = 'say which answers accept, as in accept="T" or accept=[0, 2]'

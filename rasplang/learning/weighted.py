@@ -186,7 +186,7 @@ def extract_pdfa(
     notes = [
         f"unfinished: weighted L* was stopped by {stopped}, and this is the best automaton so far"
         if stopped
-        else "extracted by weighted L*: sampling found no counterexample, which is not a proof",
+        else "extracted by weighted L*, and tested by sampling, which is not a proof",
         f"within {tolerance:g} on {percent(agreement)} of {len(mine):,} fresh prefixes; word error rate {rate:.3g}",
         f"{counted(rounds, 'counterexample')} in {clock.elapsed:.2f} s",
     ]

@@ -66,7 +66,8 @@ def scene_of(graph: StateGraph) -> Scene:
 
 def _colours(answers: list[Any], others: list[Any]) -> tuple[list[Any], dict[Any, str]]:
     """Each answer as it is shown, and the colours. Scores near 0 and 1 are verdicts; other numbers go up a scale."""
-    if all(type(x) is not str and min(abs(x), abs(x - 1)) < 0.1 for x in answers) and type(answers[0]) is not int:
+    scores = all(type(x) is float and min(abs(x), abs(x - 1)) < 0.1 for x in answers) and max(answers) > 0.5
+    if scores or all(type(x) is bool for x in answers):
         return [x > 0.5 for x in answers], dict(zip([False, True], _COLOURS))
     if float not in map(type, answers):
         known = sorted({*answers, *others}, key=lambda x: (type(x) is str, x))
