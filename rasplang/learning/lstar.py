@@ -101,7 +101,7 @@ class Learner:
             if found is not None and len(found) > teacher.limit:
                 raise Stop(f"the limit of {teacher.limit:,} symbols in a string")
             return teacher.strings([found])[0] if found else None
-        teacher.reach(2 * len(hypothesis))
+        teacher.reach(4 * (depth := max(map(len, hypothesis.access))))
         if self._verdicts is None:
             self._verdicts = teacher(self._old)
         wrong = (hypothesis.dfa.answers_to(self._encoded) != self._verdicts).nonzero()[0]
@@ -120,6 +120,6 @@ class Learner:
             if shortest := hypothesis.refuted(teacher, more + tests.short(_DETOURS)):
                 return shortest
         self.tested = len(fresh := tests.fresh(hypothesis, FRESH + 2 * hypothesis.table.size))
-        if not (found := hypothesis.refuted(teacher, fresh)) and teacher.outgrown(max(map(len, hypothesis.access))):
+        if not (found := hypothesis.refuted(teacher, fresh)) and teacher.outgrown(depth):
             raise Stop(f"the limit of {teacher.length} symbols in a test")
         return found
