@@ -83,7 +83,7 @@ def state_graph(model: Any, input: Any = None, radius: float = 0.01, name: Any =
     states = np.nan_to_num(np.concatenate(model.trajectories(inputs)).astype(float)).clip(-1e100, 1e100)
     states = states[:, : states.shape[1] // getattr(model, "vectors", 1)]  # an LSTM's output is read from h alone
     beliefs = np.nan_to_num(np.concatenate(beliefs_along(model, inputs)))
-    points, variance = _projected(states)
+    points, variance = _projected(states, getattr(model, "unrolled", False))
     low, spread = points.min(0), np.ptp(points, axis=0)
 
     def placed(raw: Any) -> Any:
@@ -124,14 +124,18 @@ def state_graph(model: Any, input: Any = None, radius: float = 0.01, name: Any =
     )
 
 
-def _projected(states: Any) -> tuple[Any, float]:
-    """Above three dimensions, the principal components that hold 99.9% of the variance, and three at most."""
-    if states.shape[1] <= 3:
+def _projected(states: Any, always: bool = False) -> tuple[Any, float]:
+    """Above three dimensions, the principal components that hold 99.9% of the variance, and three at most.
+
+    Counts get them `always`, which lays them along the x axis.
+    """
+    if states.shape[1] <= 3 and not always:
         return states, 1.0
     left, sizes, _ = np.linalg.svd(states - states.mean(0), full_matrices=False)
     held = np.cumsum(sizes**2 + 1e-300) / np.sum(sizes**2 + 1e-300)
     kept = min(3, 1 + int(np.searchsorted(held, _VARIANCE)))
-    return left[:, :kept] * sizes[:kept], float(held[kept - 1])
+    signs = np.where(left[0, :kept] > 0, -1, 1)  # the start comes first
+    return left[:, :kept] * sizes[:kept] * signs, float(held[kept - 1])
 
 
 def _scaled(points: Any, low: Any, spread: Any) -> Any:

@@ -31,7 +31,8 @@ class Trials:
             check_vocab(model, self.vocab)
         limit = min((model.max_len for model in models if model.max_len is not None), default=None)
         own = [model.max_len for model in models if model.max_len and getattr(model, "arch", None) != "adapted"]
-        longest = min(*own or [DEFAULT_LENGTH], limit or 2**62) if max_len is None else max_len
+        usual = max(DEFAULT_LENGTH, *(getattr(model, "record", {}).get("max_len") or 0 for model in models))
+        longest = min(*own or [usual], limit or 2**62) if max_len is None else max_len
         self.max_len = as_int(longest, "max_len", 1, limit or limits.CHECKED_LENGTH)
         self.inputs = Inputs(self.vocab, as_int(seed, "seed", 0))
         kinds = {getattr(model, "kind", None) for model in models}

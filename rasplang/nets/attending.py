@@ -23,7 +23,7 @@ class Attending(Net):
     bos: bool
 
     def recorded(self, ids: Tensor, name: str) -> dict[int, Tensor]:
-        """One kind of tensor from a forward pass, by layer or stage: attention, values, units or stream."""
+        """One kind of tensor from a forward pass, by layer or stage: scores, attention, values, units or stream."""
         seen = {}
 
         def record(kind: str, number: int, value: Tensor) -> Tensor:

@@ -98,7 +98,13 @@ class Net(nn.Module, Model):
         """The forward pass for a tensor of ids; `run` for a string or a list of tokens."""
         if len(arguments) == 1 and not keywords and isinstance(arguments[0], str | list | tuple):
             return self.run(arguments[0])
-        return super().__call__(*arguments, **keywords)
+        try:
+            return super().__call__(*arguments, **keywords)
+        except (IndexError, RuntimeError):
+            ids = arguments[0] if arguments else None
+            if isinstance(ids, Tensor) and ((ids < 0) | (ids > len(self.vocab))).any():
+                raise RaspError(f"ids go from 0 to {len(self.vocab)}", hint="m.encode(inputs) gives them") from None
+            raise
 
     def encode(self, inputs: Any) -> Tensor:
         """Ids [batch, 1 + longest] for a list of inputs: BOS, the tokens, and then padding."""

@@ -7,6 +7,7 @@ from typing import Any
 
 from rasplang.atoms import Atom
 from rasplang.grids import table
+from rasplang.protocol import Shown
 
 Combination = list[tuple[int, float]]
 """A linear function of the residual stream: directions and their coefficients."""
@@ -82,8 +83,8 @@ class Edge:
     directions: list[int]
 
 
-@dataclass(frozen=True)
-class Circuit:
+@dataclass(frozen=True, repr=False)
+class Circuit(Shown):
     noun = "a circuit"
 
     variables: list[Variable]

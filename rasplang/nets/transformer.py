@@ -46,7 +46,7 @@ class Layer(nn.Module):
             for weights in (self.query, self.key, self.value)
         )
         scores = (query if self.scale == 1 else query * self.scale) @ key.transpose(-1, -2)
-        pattern = tap("attention", number, scores.add_(mask).softmax(-1))
+        pattern = tap("attention", number, tap("scores", number, scores.add_(mask)).softmax(-1))
         return linear((pattern @ tap("values", number, value)).transpose(1, 2).flatten(2), self.output)
 
     def think(self, stream: Tensor, number: int, tap: Tap) -> Tensor:
@@ -135,15 +135,17 @@ class Transformer(Attending):
     def trajectories(self, inputs: Sequence[Tokens]) -> list[Any]:
         """With a pool, the unrolled states: partial sums of the attention that BOS pays in the first layer.
 
-        Each head's weights are divided by their largest, so that a count is on one scale in every input.
+        Weights are not normalised: the token that a head scores highest weighs 1, so a count has one scale throughout.
         """
         return self._by_position(inputs, self._partial_sums) if self.unrolled else super().trajectories(inputs)
 
     def _partial_sums(self, ids: Tensor) -> Any:
         if self.pool != "cls":
             return self.outputs(ids).numpy(force=True)
-        weights = self.recorded(ids, "attention")[0][:, :, 0, :, None]
-        terms = weights / weights.amax(2, keepdim=True) * self.recorded(ids, "values")[0]
+        each = self.encode([[token] for token in self.vocab])
+        highest = self.recorded(each, "scores")[0][:, :, 0].amax((0, 2))[:, None, None]
+        weights = (self.recorded(ids, "scores")[0][:, :, 0, :, None] - highest).clamp(max=30).exp()
+        terms = weights * self.recorded(ids, "values")[0]
         return linear(terms.cumsum(2).transpose(1, 2).flatten(2), self.layers[0].output).numpy(force=True)
 
     def beliefs_on_the_way(self, inputs: Sequence[Tokens]) -> list[Any]:

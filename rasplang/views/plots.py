@@ -19,7 +19,7 @@ def scene(found: Scene, part: Any) -> None:
     right, ahead = np.array([np.cos(turn), -np.sin(turn), 0]), np.array([np.sin(turn), np.cos(turn), 0])
     screen = np.stack([right, ahead * np.sin(tilt) + np.array([0, 0, np.cos(tilt)])], 1)  # as in report.js
     axes = part.subplots()
-    axes.set(title=found["title"], aspect="equal", xlim=(-1.75, 1.75), ylim=(-1.6, 1.7))
+    axes.set(title=found["title"], aspect="equal", xlim=(-1.75, 1.75), ylim=(-1.75, 1.8))
     axes.set_axis_off()
     for points, colour, radius, opacity, outline in found["dots"]:
         style = {"facecolors": colour, "alpha": opacity, "edgecolors": outline or "none", "zorder": 3 if outline else 1}

@@ -99,3 +99,13 @@ def test_accuracy_by_length_finds_where_a_model_breaks():
 def test_bad_arguments(call, says):
     with pytest.raises(rl.RaspError, match=says):
         call()
+
+
+def test_an_encoder_counts_the_deciding_symbol_even_where_it_is_absent():
+    assert rl.state_map(rl.train(OR, arch="transformer", width=2)).counts[1]["r2"] > 0.999
+
+
+def test_an_id_outside_the_vocabulary_is_named():
+    net = rl.parity_network("chiang")
+    with pytest.raises(rl.RaspError, match="ids go from 0 to 2"):
+        net(net.encode(["01"]) + 5)
