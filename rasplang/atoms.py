@@ -126,6 +126,15 @@ def brief(value: Atom) -> str:
     return value if isinstance(value, str) else show(value, 4000)
 
 
+def is_characters(tokens: Iterable[Atom]) -> bool:
+    """Whether an input made of these is written as a string."""
+    return all(type(token) is str and len(token) == 1 for token in tokens)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 def percent(share: float | None) -> str:
     """100% means all."""
     if share is None:
@@ -135,7 +144,7 @@ def percent(share: float | None) -> str:
 
 def show_input(tokens: Tokens) -> str:
     """An input as a user would type it: a string where every token is one character."""
-    if all(type(token) is str and len(token) == 1 for token in tokens[:100]):
+    if is_characters(tokens[:100]):
         return show("".join(map(str, tokens[:100])), 80)
     return show(list(tokens[:100]), 80)
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from rasplang.atoms import Atom, Tokens
+from rasplang.atoms import Atom, Tokens, is_characters
 
 
 class Inputs:
@@ -18,7 +18,7 @@ class Inputs:
         self.vocab = tuple(vocab)
         self.random = np.random.default_rng(seed)
         self._tokens = np.array(self.vocab, object)
-        self._join: Any = "".join if all(type(token) is str and len(token) == 1 for token in vocab) else list
+        self._join: Any = "".join if is_characters(vocab) else list
 
     def spell(self, numbers: Any) -> list[Tokens]:
         """The inputs for an array [input, position] of places in the vocabulary."""

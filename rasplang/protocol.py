@@ -6,7 +6,19 @@ from collections.abc import Callable, Iterable, Sequence
 from importlib import import_module
 from typing import Any
 
-from rasplang.atoms import Atom, Tokens, as_inputs, as_tokens, as_vocab, describe, is_atom, plain, show, show_input
+from rasplang.atoms import (
+    Atom,
+    Tokens,
+    as_inputs,
+    as_tokens,
+    as_vocab,
+    describe,
+    is_atom,
+    is_characters,
+    plain,
+    show,
+    show_input,
+)
 from rasplang.errors import RaspError
 
 TOLERANCE = 1e-3
@@ -72,7 +84,7 @@ class Function(Model):
         name = getattr(function, "__name__", "")
         self.function, self.name = function, name if name.isidentifier() else "function"
         self.vocab = vocab = as_vocab(vocab)
-        self._join: Any = "".join if all(type(token) is str and len(token) == 1 for token in vocab) else list
+        self._join: Any = "".join if is_characters(vocab) else list
         tried = [(size, self._call((vocab * size)[:size])) for size in (2, 3, 6)]
         self.whole = not any(isinstance(x, list | tuple) for _, x in tried) and not all(
             isinstance(x, str) and len(x) == size for size, x in tried

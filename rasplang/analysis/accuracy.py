@@ -12,7 +12,7 @@ import numpy as np
 from rasplang.analysis.agreement import sameness
 from rasplang.analysis.tables import Result, Table
 from rasplang.analysis.trials import DEFAULT_LENGTH, Trials, name_of, reference_of
-from rasplang.atoms import Tokens, as_int, describe, percent, show_input
+from rasplang.atoms import Tokens, as_int, counted, describe, percent, show_input
 from rasplang.automata.data import Samples
 from rasplang.errors import RaspError
 from rasplang.protocol import Model, as_model
@@ -140,7 +140,8 @@ class History(Result):
     by_length: list[dict[str, Any]]
 
     def tables(self) -> list[Table]:
-        title = f"{self.model}: {self.steps:,} steps, {self.restarts} restarts, {self.seconds:.1f} s; {self.stopped}"
+        work = f"{counted(self.steps, 'step')}, {counted(self.restarts, 'restart')}"
+        title = f"{self.model}: {work}, {self.seconds:.1f} s; {self.stopped}"
         rows: list[list[Any]] = [["step", "training loss", "validation loss", "inputs right", "positions right"]]
         for point in self.curve[::-1][:: 1 + len(self.curve) // 12][::-1]:
             shares = percent(point["accuracy"]), percent(point["token_accuracy"])

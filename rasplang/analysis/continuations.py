@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from rasplang.analysis.trials import Trials
-from rasplang.atoms import Atom, Tokens
+from rasplang.atoms import Atom, Tokens, is_characters
 from rasplang.errors import RaspError
 
 MOST_SUFFIXES = 60
@@ -87,4 +87,4 @@ def _share(faults: list[set[Any]], states: Any) -> tuple[float, Tokens | None]:
 
 
 def _typed(tokens: Sequence[Atom]) -> Tokens:
-    return "".join(map(str, tokens)) if all(type(x) is str and len(x) == 1 for x in tokens) else list(tokens)
+    return "".join(map(str, tokens)) if is_characters(tokens) else list(tokens)

@@ -9,12 +9,11 @@ from typing import Any
 import numpy as np
 
 from rasplang import limits
-from rasplang.atoms import Atom, Tokens, show_input
+from rasplang.atoms import Atom, Tokens, counted, show_input
 from rasplang.automata.base import as_automaton
 from rasplang.automata.convert import determinize
 from rasplang.automata.encoding import Array, spelled
 from rasplang.automata.minimal import minimize
-from rasplang.automata.names import counted
 from rasplang.automata.walks import BlowUp, Walk, explore, path_to
 from rasplang.errors import printable
 

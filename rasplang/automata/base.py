@@ -10,9 +10,9 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from rasplang import limits
-from rasplang.atoms import Atom, Tokens, as_inputs, as_tokens, describe, show
+from rasplang.atoms import Atom, Tokens, as_inputs, as_tokens, counted, describe, show
 from rasplang.automata.encoding import Array, Strings, encode, encode_array, encode_texts
-from rasplang.automata.names import Names, counted, fresh
+from rasplang.automata.names import Names, fresh
 from rasplang.automata.sketch import Sketch
 from rasplang.automata.walks import Walk
 from rasplang.errors import RaspError, Span, printable

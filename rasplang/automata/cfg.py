@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from rasplang import limits
-from rasplang.atoms import Atom, describe, show
+from rasplang.atoms import Atom, counted, describe, show
 from rasplang.automata.deriving import Deriver
 from rasplang.automata.encoding import Array
-from rasplang.automata.names import Names, counted, natural
+from rasplang.automata.names import Names, natural
 from rasplang.automata.notation import is_bare, read_rules, spelled_symbol
 from rasplang.automata.sketch import Sketch
 from rasplang.automata.stacks import DEAD, NEVER, Rule, Stacks, shortest_lengths

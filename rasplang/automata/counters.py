@@ -9,10 +9,9 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from rasplang import grids, limits
-from rasplang.atoms import Atom, Tokens, describe, show
+from rasplang.atoms import Atom, Tokens, counted, describe, show
 from rasplang.automata.base import check_table
 from rasplang.automata.encoding import Array
-from rasplang.automata.names import counted
 from rasplang.automata.sketch import Sketch
 from rasplang.automata.steppers import Stepper
 from rasplang.automata.unbounded import Unbounded

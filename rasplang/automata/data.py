@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import Any
 
-from rasplang.atoms import Atom, Tokens, as_inputs, describe, plain, show, show_input
-from rasplang.automata.names import Names, counted, natural
+from rasplang.atoms import Atom, Tokens, as_inputs, counted, describe, plain, show, show_input
+from rasplang.automata.names import Names, natural
 from rasplang.automata.sketch import Sketch, as_weight
 from rasplang.errors import RaspError, printable
 from rasplang.protocol import Model

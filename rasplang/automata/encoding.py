@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rasplang.atoms import Atom, Tokens
+from rasplang.atoms import Atom, Tokens, is_characters
 from rasplang.automata.names import Names
 
 Array = np.ndarray[Any, Any]
@@ -105,10 +105,6 @@ def spelled(numbers: Sequence[int], alphabet: Sequence[Atom]) -> Tokens:
     """A string if every symbol is one character, and else a list."""
     symbols: list[Any] = [alphabet[number] for number in numbers]
     return "".join(symbols) if is_characters(alphabet) else symbols
-
-
-def is_characters(alphabet: Sequence[Atom]) -> bool:
-    return all(type(symbol) is str and len(symbol) == 1 for symbol in alphabet)
 
 
 def choose(odds: Array, rng: np.random.Generator) -> Array:

@@ -52,7 +52,3 @@ def fresh(name: str, taken: Iterable[Atom]) -> str:
     while name in texts:
         name += "_"
     return name
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"

@@ -12,10 +12,10 @@ from typing import Any
 import numpy as np
 
 from rasplang import limits
-from rasplang.atoms import Atom, Tokens, as_atom, as_choice, as_int, describe, show
+from rasplang.atoms import Atom, Tokens, as_atom, as_choice, as_int, counted, describe, show
 from rasplang.automata.cells import GATES, Cell, cell_of
 from rasplang.automata.encoding import Array
-from rasplang.automata.names import Names, counted
+from rasplang.automata.names import Names
 from rasplang.automata.sketch import Sketch, as_weight
 from rasplang.automata.steppers import Stepper
 from rasplang.automata.unbounded import Unbounded

@@ -8,13 +8,12 @@ from typing import Any
 import numpy as np
 import torch
 
-from rasplang import limits
 from rasplang.atoms import Atom, describe
 from rasplang.automata.base import Automaton
 from rasplang.automata.convert import to_wfsa
 from rasplang.automata.minimal import minimize
 from rasplang.errors import RaspError
-from rasplang.nets.base import Interface, Net, Readout, assemble
+from rasplang.nets.base import Interface, Net, Readout, assemble, check_weights
 from rasplang.nets.recurrent import SecondOrderRNN, SimpleRNN
 
 VERDICT = Readout("classes", [False, True])
@@ -60,9 +59,7 @@ def to_second_order(source: Any, vocab: Sequence[Atom]) -> Net:
 
 
 def check_size(parameters: int) -> None:
-    if parameters > limits.PARAMETERS:
-        message = f"the net would have at least {parameters:,} parameters, and the limit is {limits.PARAMETERS:,}"
-        raise RaspError(message, hint="minimize the automaton first")
+    check_weights(parameters, "minimize the automaton first")
 
 
 def with_weights(kind: type[Net], interface: Interface, weights: dict[str, Any], dtype: Any) -> Net:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
+from rasplang.atoms import counted
 from rasplang.errors import RaspError, Span, did_you_mean
 from rasplang.lang.scopes import Scope
 from rasplang.lang.syntax import Definition
@@ -46,7 +47,7 @@ class Function:
         given, wanted = len(arguments) + len(keywords), len(self.parameters)
         if given != wanted:
             raise RaspError(
-                f"`{self.__name__}` takes {wanted} argument{'s' * (wanted != 1)}, but got {given}",
+                f"`{self.__name__}` takes {counted(wanted, 'argument')}, but got {given}",
                 hint=f"it is called as {self.signature}",
             )
         return bound | keywords

@@ -8,15 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from rasplang.atoms import as_int, show_input
+from rasplang.atoms import as_int, counted, percent, show_input
 from rasplang.automata.data import Samples
 from rasplang.automata.dfa import DFA
 from rasplang.automata.minimal import minimal_dfa
-from rasplang.automata.names import counted
 from rasplang.errors import RaspError
 from rasplang.learning.lstar import FRESH, Learner
 from rasplang.learning.observations import Hypothesis
-from rasplang.learning.teachers import Clock, Stop, Teacher, as_share, percent
+from rasplang.learning.teachers import Clock, Stop, Teacher, as_share
 from rasplang.learning.tolerant import learn_with_errors
 from rasplang.learning.trials import encoded, shortlex
 

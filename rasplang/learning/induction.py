@@ -12,14 +12,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rasplang.atoms import as_int, show_input
+from rasplang.atoms import as_int, counted, percent, show_input
 from rasplang.automata.cfg import Grammar
-from rasplang.automata.names import counted
 from rasplang.learning.fragments import Graft, Instance, Pattern, decompose, is_start
 from rasplang.learning.lstar import Learner
 from rasplang.learning.observations import Hypothesis
 from rasplang.learning.rules import pattern_text, to_cfg
-from rasplang.learning.teachers import Clock, Stop, Teacher, percent
+from rasplang.learning.teachers import Clock, Stop, Teacher
 from rasplang.learning.trials import decoded, encoded, shortlex
 
 _GROWTH = 1.5  # of the hypothesis, between two grammars

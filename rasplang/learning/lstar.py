@@ -120,6 +120,6 @@ class Learner:
             if shortest := hypothesis.refuted(teacher, more + tests.short(_DETOURS)):
                 return shortest
         self.tested = len(fresh := tests.fresh(hypothesis, FRESH + 2 * hypothesis.table.size))
-        if not (found := hypothesis.refuted(teacher, fresh)) and teacher.outgrown(depth):
+        if not (fault := hypothesis.refuted(teacher, fresh)) and teacher.outgrown(depth):
             raise Stop(f"the limit of {teacher.length} symbols in a test")
-        return found
+        return fault

@@ -52,11 +52,6 @@ def as_share(value: Any, role: str, most: float = 1.0) -> float:
     return float(number)
 
 
-def percent(share: float) -> str:
-    """Never rounded up to all."""
-    return "100%" if share == 1 else f"{min(share, 0.9999):.2%}"
-
-
 def as_target(value: Any, vocab: Any) -> tuple[Model, tuple[Atom, ...]]:
     """A model, or a Python function as one, and the symbols to try it on."""
     target = as_model(value, "the target", vocab)

@@ -11,8 +11,8 @@ from operator import methodcaller
 
 import numpy as np
 
-from rasplang.atoms import Atom, Tokens
-from rasplang.automata.encoding import Array, Strings, is_characters
+from rasplang.atoms import Atom, Tokens, is_characters
+from rasplang.automata.encoding import Array, Strings
 from rasplang.automata.linear import Linear
 from rasplang.automata.wfsa import WFSA
 from rasplang.protocol import TOLERANCE

@@ -13,16 +13,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rasplang import progress
-from rasplang.atoms import as_int, as_positive, describe
+from rasplang.atoms import as_int, as_positive, counted, describe, percent
 from rasplang.automata.encoding import Array
-from rasplang.automata.names import counted
 from rasplang.automata.predictors import along, draw_from, predictor_of
 from rasplang.automata.steppers import Stepper
 from rasplang.automata.wfsa import WFSA, check_weights
 from rasplang.errors import RaspError
 from rasplang.learning.clustering import distances, to_states
 from rasplang.learning.prediction import LONGEST, error_rate, pdfa, side_by_side
-from rasplang.learning.teachers import Clock, Stop, percent
+from rasplang.learning.teachers import Clock, Stop
 from rasplang.learning.trials import decoded
 
 _FLOOR = 1e-3  # a symbol that is less likely is not followed: a net has never been shown what comes after it

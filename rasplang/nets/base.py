@@ -13,6 +13,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from rasplang import limits
 from rasplang.atoms import Atom, Tokens, as_inputs, describe, identity, show
 from rasplang.errors import RaspError
 from rasplang.protocol import Model
@@ -250,6 +251,11 @@ def assemble(kind: type[N], interface: Interface, shape: dict[str, Any], weights
     if weights is not None:
         net.load_state_dict(weights, assign=True)
     return net.eval()
+
+
+def check_weights(count: int, hint: str) -> None:
+    if count > limits.PARAMETERS:
+        raise RaspError(f"the net would have {count:,} parameters, and the limit is {limits.PARAMETERS:,}", hint=hint)
 
 
 def seeded(kind: type[N], interface: Interface, shape: dict[str, Any], seed: int) -> N:

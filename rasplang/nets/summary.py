@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from rasplang.atoms import percent, show
+from rasplang.atoms import counted, percent, show
 from rasplang.errors import printable
 from rasplang.nets.base import Net
 from rasplang.nets.circuit import Circuit
@@ -36,7 +36,7 @@ def _guarantees(circuit: Circuit) -> list[str]:
 
 
 def _training(record: dict[str, Any]) -> list[str]:
-    restarts = f" and {record['restarts']} restart{'s' * (record['restarts'] != 1)}" * bool(record["restarts"])
+    restarts = f" and {counted(record['restarts'], 'restart')}" * bool(record["restarts"])
     lines = [f"trained for {record['steps']:,} steps{restarts} in {record['seconds']:.1f} s: {record['stopped']}"]
     kind = "unseen" if record["unseen"] else "training"
     score = f"{record['accuracy']:.2%} of {record['tested']:,} {kind} inputs right"

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import embedding, linear
 
-from rasplang.atoms import Tokens
+from rasplang.atoms import Tokens, counted
 from rasplang.nets.attending import Attending
 from rasplang.nets.base import BOS, Interface, Tap, no_tap, pooled, random_weights
 from rasplang.nets.circuit import Circuit
@@ -160,7 +160,7 @@ class Transformer(Attending):
 
     def __repr__(self) -> str:
         heads = ", ".join(str(layer.shape.heads) for layer in self.layers)
-        layers = f"{len(self.layers)} layer{'s' * (len(self.layers) != 1)}" + f" (heads: {heads})" * bool(heads)
+        layers = counted(len(self.layers), "layer") + f" (heads: {heads})" * bool(heads)
         kind = "causal transformer" if self.causal else "transformer"
         extras = [f"positions: {self.positions}"] * (self.positions != "learnt") + ["no BOS"] * (not self.bos)
         extras += [f"{self.pool} pooling"] * (self.pool is not None)

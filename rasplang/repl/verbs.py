@@ -8,6 +8,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from rasplang.atoms import counted
 from rasplang.errors import RaspError
 from rasplang.files import check_writable, read_lines, strict_json
 from rasplang.registry import resolve
@@ -113,7 +114,7 @@ def test(options: Namespace) -> int:
             say(f"FAILED  {path}")
             complain("error", problem)
         else:
-            say(f"ok      {path}: {count} assertion{'s' * (count != 1)}")
+            say(f"ok      {path}: {counted(count, 'assertion')}")
     if not options.json:
         say(f"{len(paths) - failed} passed, {failed} failed")
     return int(failed > 0)
@@ -139,7 +140,7 @@ def _call(options: Namespace, extensions: str = "", most: int = 1) -> Any:
         check_writable(options.to)
     models = [value for _, value in targets(options.files, options.sop)]
     if len(models) > most:
-        raise RaspError(f"{options.verb} takes {most} model{'s' * (most > 1)} at most, but got {len(models)}")
+        raise RaspError(f"{options.verb} takes {counted(most, 'model')} at most, but got {len(models)}")
     return resolve(options.verb)(*models, **_keywords(options))
 
 

@@ -24,7 +24,7 @@ from rasplang.automata.steppers import is_recurrent
 from rasplang.automata.wfsa import WFSA
 from rasplang.errors import RaspError
 from rasplang.nets.architectures import ARCHITECTURES
-from rasplang.nets.base import Net, assemble, seeded
+from rasplang.nets.base import Net, assemble, check_weights, seeded
 from rasplang.nets.language import LanguageModel, around, predicting
 from rasplang.training.optimiser import Optimiser
 
@@ -84,9 +84,7 @@ def language_model(
     rate, seed = as_positive(rate, "rate"), as_int(seed, "seed", 0)
     max_len = None if max_len is None else as_int(max_len, "max_len", 1, limits.TRAINED_LENGTH)
     alphabet, texts = _texts(target, vocab, max_len, seed)
-    if (size := assemble(kind, predicting(alphabet), shape, None).size) > limits.PARAMETERS:
-        message = f"the net would have {size:,} parameters, and the limit is {limits.PARAMETERS:,}"
-        raise RaspError(message, hint="use a smaller width")
+    check_weights(assemble(kind, predicting(alphabet), shape, None).size, "use a smaller width")
     start = seeded(kind, predicting(alphabet), shape, seed)
     if kind.arch != "srnn":  # the second gate keeps the memory: some units begin with a long one, as counting needs
         gates = start.get_parameter("cell.weight_ih_l0").data

@@ -11,12 +11,11 @@ from typing import Any
 
 import torch
 
-from rasplang import limits
 from rasplang.atoms import as_choice, as_int, as_positive, describe
 from rasplang.errors import RaspError
 from rasplang.files import as_path
 from rasplang.nets.architectures import TRAINABLE
-from rasplang.nets.base import Net, as_net, seeded
+from rasplang.nets.base import Net, as_net, check_weights, seeded
 from rasplang.nets.storage import read_net
 from rasplang.protocol import Model
 from rasplang.sops.handles import SOp
@@ -105,9 +104,7 @@ def _starts(
             if fit.steps > fit.last_step / 3:
                 break
             yield Start(seeded(kind, interface, narrow, next(seeds)).to(task.device), data, solve)
-    if (size := task.fewest_weights(wide)) > limits.PARAMETERS:
-        message = f"the net would have {size:,} parameters, and the limit is {limits.PARAMETERS:,}"
-        raise RaspError(message, hint="use a smaller width, or fewer layers")
+    check_weights(task.fewest_weights(wide), "use a smaller width, or fewer layers")
     data, interface = task.prepare(wide, interface=earlier.interface if earlier else None)
     method = partial(descend, supervision=supervision)
     if earlier:

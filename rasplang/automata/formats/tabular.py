@@ -11,9 +11,8 @@ import unicodedata
 from contextlib import suppress
 from typing import Any
 
-from rasplang.atoms import Tokens, show
+from rasplang.atoms import Tokens, is_characters, show
 from rasplang.automata.data import Samples
-from rasplang.automata.encoding import is_characters
 from rasplang.automata.formats.common import filled_lines, line_span, number
 from rasplang.errors import RaspError, Source
 
