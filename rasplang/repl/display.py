@@ -48,6 +48,7 @@ def named(name: str, value: Any, settings: Settings | None) -> str:
         return f"    value: {name}{' = ' * bool(name)} {text}"
     if hasattr(value, "__code__"):
         return f"     built-in function: {signature_of(value)}"
+    name = name or getattr(value, "name", None) or ""
     return f"     {describe(value).split(' ', 1)[-1]}: {name}" + f"\n{value}" * (settings is not None)
 
 
