@@ -128,6 +128,13 @@ def as_model(value: object, role: str, vocab: Any = None) -> Model:
     raise RaspError(f"{role} must be an s-op, an automaton or a net, but got {describe(value)}", hint=hint)
 
 
+def reference_of(model: Model, reference: Any, role: str) -> Model:
+    """By default, what the model was made from."""
+    if reference is None and model.source is None:
+        raise RaspError(f"{role} needs a reference to check against", hint=f"write {role}(model, reference)")
+    return as_model(model.source if reference is None else reference, "the reference", model.vocab)
+
+
 def batch(model: Any, inputs: Any) -> Any:
     """The answers of an s-op, an automaton or a net on each of a list of inputs. It is much faster than a loop."""
     return as_model(model, "what is run").batch(inputs)

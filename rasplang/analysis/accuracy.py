@@ -11,11 +11,11 @@ import numpy as np
 
 from rasplang.analysis.agreement import sameness
 from rasplang.analysis.tables import Result, Table
-from rasplang.analysis.trials import DEFAULT_LENGTH, Trials, name_of, reference_of
+from rasplang.analysis.trials import DEFAULT_LENGTH, Trials, name_of
 from rasplang.atoms import Tokens, as_int, counted, describe, percent, show_input
 from rasplang.automata.data import Samples
 from rasplang.errors import RaspError
-from rasplang.protocol import Model, as_model
+from rasplang.protocol import Model, as_model, reference_of
 from rasplang.registry import resolve
 
 _SHOWN_LENGTHS = 16

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from rasplang.analysis.trials import unique
 from rasplang.atoms import Tokens
 from rasplang.protocol import Model
 from rasplang.sops.attention import Wanted, wanted_by
@@ -45,7 +46,7 @@ def selectors_of(models: Sequence[Model]) -> dict[str, Wanted]:
         found = found or [Wanted(x.name, x.selector, x.layer, True, partial(_attended, model, x)) for x in parts]
     named: dict[str, Wanted] = {}
     for wanted in found[:_MOST_SELECTORS]:
-        named[wanted.label if wanted.label not in named else f"{wanted.label} #{len(named) + 1}"] = wanted
+        named[unique(wanted.label, named)] = wanted
     return named
 
 

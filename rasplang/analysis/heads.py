@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from textwrap import shorten
 from typing import Any
 
@@ -13,10 +13,10 @@ import numpy as np
 from rasplang.analysis.accuracy import marks
 from rasplang.analysis.attention import Rows, by_length, overlap, selectors_of
 from rasplang.analysis.tables import Result, Table
-from rasplang.analysis.trials import Trials, name_of, reference_of
+from rasplang.analysis.trials import Trials, name_of
 from rasplang.atoms import Tokens, as_int, describe, percent
 from rasplang.errors import RaspError
-from rasplang.protocol import Model
+from rasplang.protocol import Model, reference_of
 from rasplang.sops.attention import Wanted
 from rasplang.sops.handles import SOp
 
@@ -103,25 +103,26 @@ def matched(
     def even(at: int, batch: list[Tokens]) -> Any:
         return _weights(np.ones((1, 1 + len(batch[0]), 1 + len(batch[0]))), 1.0, net)
 
-    def nothing(at: int, batch: list[Tokens]) -> float:
-        return 0.0
+    @cache
+    def ablated(*heads: Head) -> float:
+        return right(list(heads), lambda at, batch: 0.0)
 
     if not any(net.head_counts):
-        return HeadMatches(name, right([], nothing), [], list(selectors))
+        return HeadMatches(name, ablated(), [], list(selectors))
     rows, blind = Rows(net, batches), Rows(net.untrained(), batches)
     tables = {label: found for label, wanted in selectors.items() if (found := rows.selected(wanted)).any()}
     groups, matches = _assigned(rows, tables), []
     for label, group in groups.items():
         selected, heads = tables[label], [rows.heads[at] for at in group]
         own = partial(_selector, selectors[label], [_bos_weight(rows, at, selected) for at in group], net)
-        others = [right([head], nothing) for head in [x for x in rows.heads if x not in heads][:_OTHERS]]
+        others = [ablated(head) for head in [x for x in rows.heads if x not in heads][:_OTHERS]]
         looks = (overlap(x, selected).max() for x in (rows.weights[group].sum(0), 1.0 * rows.visible, blind.weights))
         shared, uniform, untrained = map(float, looks)
-        causes = right(heads, own), right(heads, even), right(heads, nothing)
+        causes = right(heads, own), right(heads, even), ablated(*heads)
         matches.append(
             Match(label, heads, shared, uniform, untrained, *causes, sum(others) / len(others) if others else None)
         )
-    return HeadMatches(name, right([], nothing), matches, [label for label in selectors if label not in groups])
+    return HeadMatches(name, ablated(), matches, [label for label in selectors if label not in groups])
 
 
 def _assigned(rows: Rows, tables: dict[str, Any]) -> dict[str, list[int]]:

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from rasplang import grids, limits
+from rasplang.analysis.trials import unique
 from rasplang.atoms import Atom, Tokens, as_inputs, as_int, describe, show_input
 from rasplang.automata.convert import determinize
 from rasplang.automata.encoding import Array
@@ -74,7 +75,7 @@ def configurations(*models: Any, max_len: int = 32, vocab: Any = None) -> Growth
         except BlowUp:
             pass
         new += [0] * (max_len + 1 - len(new)) * (not new[-1])
-        name = name if name not in counts else f"{name} #{len(counts) + 1}"
+        name = unique(name, counts)
         counts[name] = list(accumulate(new))
         growth[name] = "constant" if getattr(model, "kind", None) in ("dfa", "nfa") else _growth(counts[name])
     return Growth(counts, growth)

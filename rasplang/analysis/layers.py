@@ -10,10 +10,11 @@ import numpy as np
 from rasplang.analysis.attention import by_length
 from rasplang.analysis.probes import discriminant_fit, linear_fit
 from rasplang.analysis.tables import Result, Table, fit_text
-from rasplang.analysis.trials import Trials, name_of, reference_of
+from rasplang.analysis.trials import Trials, name_of
 from rasplang.atoms import Tokens, as_int, describe, percent
 from rasplang.errors import RaspError
 from rasplang.graph.layers import layers_of
+from rasplang.protocol import reference_of
 from rasplang.sops.handles import SOp
 from rasplang.sops.origins import Origins
 

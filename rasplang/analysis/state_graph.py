@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from rasplang.analysis.probes import state_vectors
 from rasplang.analysis.tables import Result, Table, answer_text
 from rasplang.analysis.trials import name_of
 from rasplang.analysis.unrolling import answer_for, beliefs_along, beliefs_at, with_states
@@ -80,7 +81,7 @@ def state_graph(model: Any, input: Any = None, radius: float = 0.01, name: Any =
     others, most, steps = Inputs(model.vocab), _POINTS // (1 + len(tokens)), 1 + len(tokens)
     complete = len(model.vocab) ** len(tokens) <= most
     inputs = [tokens, *(others.every(len(tokens)) if complete else others.spell(others.varied(len(tokens), most)))]
-    states = np.nan_to_num(np.concatenate(model.trajectories(inputs)).astype(float)).clip(-1e100, 1e100)
+    states = state_vectors(model, inputs)
     states = states[:, : states.shape[1] // getattr(model, "vectors", 1)]  # an LSTM's output is read from h alone
     beliefs = np.nan_to_num(np.concatenate(beliefs_along(model, inputs)))
     points, variance = _projected(states, getattr(model, "unrolled", False))

@@ -11,12 +11,13 @@ import numpy as np
 from rasplang.analysis.continuations import MOST_SUFFIXES, Exam
 from rasplang.analysis.probes import linear_fit, prefix_rows, state_vectors
 from rasplang.analysis.tables import Result, Table, fit_text
-from rasplang.analysis.trials import Trials, name_of, reference_of
+from rasplang.analysis.trials import Trials, name_of
 from rasplang.analysis.unrolling import with_states
 from rasplang.atoms import Atom, Tokens, as_int, describe, percent, show, show_input
 from rasplang.automata.convert import determinize
 from rasplang.automata.minimal import minimize
 from rasplang.errors import RaspError
+from rasplang.protocol import reference_of
 
 _CELLS, _MOST_PREFIXES = 4_000_000, 6_000
 _MOST_STATES = 500

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any
 
 from rasplang import limits
 from rasplang.atoms import Atom, Tokens, as_int, as_vocab, show
 from rasplang.errors import RaspError
 from rasplang.inputs import Inputs
-from rasplang.protocol import TOLERANCE, Model, agree, as_model, check_vocab
+from rasplang.protocol import TOLERANCE, Model, agree, check_vocab
 from rasplang.training.sampling import telling_inputs
 
 DEFAULT_LENGTH = 24
@@ -101,13 +101,6 @@ def _proportional(left: Any, right: Any) -> bool:
     return math.isclose(left, right, rel_tol=TOLERANCE, abs_tol=0 if left and right else 1e-12)
 
 
-def reference_of(model: Model, reference: Any, role: str) -> Model:
-    """By default, what the model was made from."""
-    if reference is None and model.source is None:
-        raise RaspError(f"{role} needs a reference to check against", hint=f"write {role}(model, reference)")
-    return as_model(model.source if reference is None else reference, "the reference", model.vocab)
-
-
 def name_of(model: Any) -> str:
     if model.name is not None or not hasattr(model, "record"):
         return model.name or getattr(model, "kind", None) or "program"
@@ -116,10 +109,15 @@ def name_of(model: Any) -> str:
     return "trained" if model.record and model.arch == "transformer" else model.arch
 
 
+def unique(name: str, taken: Collection[str]) -> str:
+    """A name that is taken gets the number of its place."""
+    return f"{name} #{len(taken) + 1}" if name in taken else name
+
+
 def named(models: Sequence[Model]) -> dict[str, Any]:
     found: dict[str, Model] = {}
     for model in models:
-        found[name if (name := name_of(model)) not in found else f"{name} #{len(found) + 1}"] = model
+        found[unique(name_of(model), found)] = model
     return found
 
 

@@ -7,10 +7,10 @@ from itertools import chain
 from typing import Any
 
 from rasplang import progress
-from rasplang.analysis.trials import Trials, agreeing, reference_of
+from rasplang.analysis.trials import Trials, agreeing
 from rasplang.atoms import Tokens, as_int, show, show_input
 from rasplang.errors import printable
-from rasplang.protocol import as_model
+from rasplang.protocol import as_model, reference_of
 
 _WORK = 4e9  # multiplications in the default budget's forward passes, roughly
 

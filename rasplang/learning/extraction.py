@@ -12,12 +12,12 @@ from rasplang.atoms import as_int, counted, percent, show_input
 from rasplang.automata.data import Samples
 from rasplang.automata.dfa import DFA
 from rasplang.automata.minimal import minimal_dfa
-from rasplang.errors import RaspError
 from rasplang.learning.lstar import FRESH, Learner
 from rasplang.learning.observations import Hypothesis
 from rasplang.learning.teachers import Clock, Stop, Teacher, as_share
 from rasplang.learning.tolerant import learn_with_errors
 from rasplang.learning.trials import encoded, shortlex
+from rasplang.protocol import reference_of
 
 _CANDIDATES, _SEARCHED_STATES = 200, 1_000
 
@@ -94,7 +94,7 @@ def faults(
     """
     clock, count = Clock(seconds), as_int(count, "count", 1)
     teacher = Teacher(model, vocab, max_len, None, clock)
-    truth = Teacher(_reference(teacher.target, reference), teacher.alphabet, teacher.limit, None, clock)
+    truth = Teacher(reference_of(teacher.target, reference, "faults"), teacher.alphabet, teacher.limit, None, clock)
     learner, found, seen = Learner(teacher, examples, _SEARCHED_STATES, seed), dict[str, bool](), set[str]()
     longest, shortest = min(teacher.limit, truth.limit), not (teacher.has_empty and truth.has_empty)
     with learner.within_limits("looking for faults"):
@@ -125,12 +125,6 @@ def _telling(learner: Learner, reference: Callable[[], Learner]) -> Iterator[lis
         yield from each.table.cells()
         for last in each.hypotheses[-1:]:
             yield [*each.tests.short(FRESH), *each.tests.fresh(last, FRESH)]
-
-
-def _reference(model: Any, reference: Any) -> Any:
-    if reference is None and model.source is None:
-        raise RaspError("faults needs a reference that has the right answers", hint="write faults(net, automaton)")
-    return model.source if reference is None else reference
 
 
 def _agreement_note(learner: Learner, share: float, tested: int) -> str:

@@ -45,8 +45,7 @@ class Notebook(Console):
         shell.register_magic_function(rasp, "line_cell", "rasp")
 
     def computed(self, name: str | None, value: Any) -> None:
-        has_picture = hasattr(value, "_repr_mimebundle_") or hasattr(value, "_repr_svg_")
-        if name is None and has_picture and not isinstance(value, Handle):
+        if name is None and hasattr(value, "_repr_mimebundle_") and not isinstance(value, Handle):
             display(value)
         else:
             super().computed(name, value)

@@ -7,7 +7,7 @@ from math import inf, isnan
 from statistics import mean
 from typing import Any
 
-from rasplang.atoms import show, show_input
+from rasplang.atoms import percent, show, show_input
 from rasplang.grids import cell, table
 from rasplang.protocol import Shown
 from rasplang.sweeps.folder import Folder
@@ -76,9 +76,9 @@ class Sweep(Shown):
             validation, test, seconds = (
                 mean(row[name] for row in rows) for name in ("validation_accuracy", "test_accuracy", "seconds")
             )
-            lines.append([self.label(rows[0]), len(rows), _percent(validation), _percent(test), f"{seconds:.1f}"])
+            lines.append([self.label(rows[0]), len(rows), percent(validation), percent(test), f"{seconds:.1f}"])
         lines += [[f"and {len(settings) - _SHOWN_SETTINGS:,} more"]] * (len(settings) > _SHOWN_SETTINGS)
-        verdict = f"best on validation: {self.label(best, True)}, which has {_percent(best['test_accuracy'])} on test"
+        verdict = f"best on validation: {self.label(best, True)}, which has {percent(best['test_accuracy'])} on test"
         return f"{table(lines)}\n{cell(verdict)}\n  {cell(best['net'])}"
 
 
@@ -86,8 +86,3 @@ def merit(row: Row) -> tuple[float, float, float]:
     """From validation data alone, so that the best run's test accuracy stays an honest estimate."""
     loss = row["validation_loss"]
     return row["validation_accuracy"], row["validation_token_accuracy"], -inf if isnan(loss) else -loss
-
-
-def _percent(share: float) -> str:
-    """Only a perfect score shows as 100%."""
-    return "100%" if share == 1 else f"{min(share, 0.999):.1%}"

@@ -20,7 +20,7 @@ TAKES = {
     "mlp": "pool",
     "cnn": "pool",
 }
-_NARROW = {"wfsa": 2, "gru": 2, "lstm": 2, "srnn": 4, "mlp": 4, "cnn": 4, "transformer": 4}
+_NARROW = {"gru": 2, "lstm": 2, "srnn": 4, "mlp": 4, "cnn": 4, "transformer": 4}
 
 
 class Request(NamedTuple):
@@ -44,7 +44,7 @@ def shapes(request: Request) -> tuple[Shape | None, Shape]:
     for name in options.keys() - {"width", *TAKES.get(arch, "").split()}:
         owners = " or ".join(f'"{owner}"' for owner, names in TAKES.items() if name in names.split())
         raise RaspError(f'{name}= does not apply to arch="{arch}"', hint=f"it goes with arch={owners}")
-    simple = request.whole and (traits.states or 3) <= 2
+    simple = request.whole and traits.two_states
     if arch == "transformer":
         return _transformer(request, simple and (traits.by_set or options.get("pool") == "product"))
     rest: Shape = {}

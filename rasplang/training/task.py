@@ -102,7 +102,7 @@ class Task:
             longest = max_len if learnt else max(max_len, min(target.max_len or 2**62, (4 + strict) * max_len // 2))
             counts = [min(self._each, _NARROW_COUNT) if narrow else self._each] * max_len
             counts += [_NARROW_COUNT if narrow else 500 // max_len + 1] * (longest - max_len)
-            pool = from_model(target, Inputs(self.vocab, self.seed), counts, prefixes, (self.traits.states or 3) > 2)
+            pool = from_model(target, Inputs(self.vocab, self.seed), counts, prefixes, not self.traits.two_states)
         readout = interface.readout if interface else self._readout(readout_for(pool.answers))
         if not readout.classes and shape.get("pool") == "product":
             raise RaspError("product pooling learns classes, and this target gives numbers", hint='use pool="sum"')
@@ -119,5 +119,5 @@ class Task:
         """For a DFA, long enough to reach every state and to go on from there."""
         if self._given:
             return min(max(map(len, self._given)), limits.TRAINED_LENGTH)
-        usual = 12 if (self.traits.states or 3) <= 2 else max(24, 2 * (self.traits.depth or 0) + 4)
+        usual = 12 if self.traits.two_states else max(24, 2 * (self.traits.depth or 0) + 4)
         return min(getattr(self.target, "max_len", None) or usual, usual, 16 if self.arch == "transformer" else usual)

@@ -25,6 +25,11 @@ class Traits(NamedTuple):
     unordered: bool = False
     by_set: bool = False
 
+    @property
+    def two_states(self) -> bool:
+        """Or just one."""
+        return self.states is not None and self.states <= 2
+
 
 def traits_of(target: Any, vocab: Sequence[Atom]) -> Traits:
     if not isinstance(target, Model) or not target.whole:
