@@ -15,6 +15,7 @@ from rasplang.atoms import describe
 from rasplang.errors import RaspError
 
 PathLike = str | os.PathLike[str]
+PICTURES = (".svg", ".png", ".pdf", ".html")
 _PIECE_BYTES = 65_536
 
 
@@ -26,6 +27,11 @@ def as_path(path: object) -> Path:
     except UnicodeEncodeError:
         raise RaspError(f"{describe(path)} cannot be a file name") from None
     return Path(os.path.expanduser(path))
+
+
+def names_picture(value: object) -> bool:
+    """Whether `draw` takes its second argument for the file to write, and not for an input."""
+    return isinstance(value, Path) or (isinstance(value, str) and value.lower().endswith(PICTURES))
 
 
 def read_text(path: PathLike) -> str:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -13,7 +12,7 @@ from typing import Any
 from rasplang import limits
 from rasplang.atoms import Tokens, as_tokens, describe, show
 from rasplang.errors import Caution, RaspError, Source, Span, did_you_mean
-from rasplang.files import as_path, package_folder, read_text
+from rasplang.files import as_path, names_picture, package_folder, read_text
 from rasplang.graph import scalar
 from rasplang.lang import operators, syntax
 from rasplang.lang.cautions import cautions
@@ -179,7 +178,7 @@ class Interpreter(Evaluation):
             hint = "index it with [ ]" if isinstance(callee, list | dict) else "a product needs its sign: 2 * (x + 1)"
             raise RaspError(f"{describe(callee)} cannot be called", span=node.callee.span, hint=hint)
         if _calls(node, "draw") and arguments and isinstance(arguments[0], Handle):
-            if len(arguments) == 2 and "to" not in keywords and _names_picture(arguments[1]):
+            if len(arguments) == 2 and "to" not in keywords and names_picture(arguments[1]):
                 keywords["to"] = arguments.pop()
             if len(arguments) == 1:
                 keywords.setdefault("input", self.settings.example["s-op"])
@@ -296,10 +295,6 @@ def _find(statement: syntax.Load) -> Path:
     known = [file.stem for folder in folders for file in folder.glob("*.rasp")]
     hint = "load looks in the working directory, beside the loading file, and in the standard library"
     raise RaspError(f"there is no file {names[-1]}", hint=did_you_mean(statement.path, known) or hint)
-
-
-def _names_picture(value: Any) -> bool:
-    return isinstance(value, str) and re.search(r"\.(svg|png|pdf)$", value, re.IGNORECASE) is not None
 
 
 def _calls(node: syntax.Expression, name: str) -> bool:

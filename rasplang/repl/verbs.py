@@ -10,7 +10,7 @@ from typing import Any
 
 from rasplang.atoms import counted
 from rasplang.errors import RaspError
-from rasplang.files import check_writable, read_lines, strict_json
+from rasplang.files import PICTURES, check_writable, read_lines, strict_json
 from rasplang.registry import resolve
 from rasplang.repl.arguments import VERBS
 from rasplang.repl.output import complain, say
@@ -19,7 +19,6 @@ from rasplang.repl.targets import holds_data, split_name, targets
 
 _NETS = ".safetensors .onnx"
 _AUTOMATA = ".dot .gv .att .jff .rasp .json"
-_PICTURES = ".svg .png .pdf .html"
 
 
 def console(options: Namespace) -> int:
@@ -86,7 +85,7 @@ def verify(options: Namespace) -> int:
 
 
 def compare(options: Namespace) -> None:
-    report = _call(options, f".json {_PICTURES}", most=100)
+    report = _call(options, " ".join([".json", *PICTURES]), most=100)
     _finish(report, report, options)
 
 
@@ -149,7 +148,7 @@ def _finish(result: Any, data: Any, options: Namespace) -> None:
     try:
         say(strict_json(data) if options.json else result)
     finally:
-        if options.to is not None and Path(options.to).suffix.lower() in _PICTURES.split():
+        if options.to is not None and Path(options.to).suffix.lower() in PICTURES:
             resolve("draw")(result, to=options.to)
         elif options.to is not None:
             resolve("write")(result, options.to)

@@ -12,12 +12,11 @@ from typing import Any
 from rasplang import limits
 from rasplang.atoms import Tokens, as_tokens, describe, show
 from rasplang.errors import RaspError, printable
-from rasplang.files import as_path, write_bytes
+from rasplang.files import PICTURES, as_path, names_picture, write_bytes
 from rasplang.registry import resolve
 from rasplang.sops.handles import Selector, SOp
 from rasplang.views import graphs, programs
 
-_KINDS = (".svg", ".png", ".pdf", ".html")
 _FOLDER, _MOST_VALUES = "comp_flows", 500
 
 
@@ -50,7 +49,7 @@ def draw(value: Any, input: Any = None, to: Any = None) -> Picture:
     Any other net: its state graph. A result of `compare`, `history`, `attention` and so on: its tables or plots.
     A list of results shares one figure. An .html page takes a list of anything, with strings as headings.
     """
-    if to is None and (isinstance(input, Path) or (isinstance(input, str) and input.lower().endswith(_KINDS))):
+    if to is None and names_picture(input):
         input, to = None, input
     tokens = None if input is None else as_tokens(input)
     if isinstance(value, SOp | Selector) and tokens is None:
@@ -58,7 +57,7 @@ def draw(value: Any, input: Any = None, to: Any = None) -> Picture:
     if tokens is not None and not 0 < len(tokens) <= limits.SELECTOR_TABLE_TOKENS:
         raise RaspError(f"draw takes an input of 1 to {limits.SELECTOR_TABLE_TOKENS:,} tokens, not {len(tokens):,}")
     path = as_path(_default_path(value, tokens) if to is None else to)
-    if path.suffix.lower() not in _KINDS:
+    if path.suffix.lower() not in PICTURES:
         raise RaspError(f"cannot draw to {show(path.name)}", hint="end the name in .svg, .png, .pdf or .html")
     values = [_pictured(x, tokens) for x in (value if isinstance(value, list | tuple) else [value])]
     if not 0 < len(values) <= _MOST_VALUES:
