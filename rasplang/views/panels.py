@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from rasplang.analysis.accuracy import Accuracy, History
 from rasplang.analysis.layers import Probes
@@ -78,9 +79,22 @@ def _figure(panels: list[Panel]) -> Figure:
             rows.append([])
         rows[-1].append(panel)
     widest, heights = max(len(row) * row[0].width for row in rows), [row[0].height for row in rows]
-    figure = Figure((widest, sum(heights)), layout="constrained")
+    figure = Figure((widest, sum(heights)))
+    figure.set_layout_engine("none")
     for band, row in zip(figure.subfigures(len(rows), 1, height_ratios=heights, squeeze=False)[:, 0], rows):
         widths = [panel.width for panel in row] + [max(1e-3, widest - len(row) * row[0].width)]
         for part, panel in zip(band.subfigures(1, len(widths), width_ratios=widths), row):
-            panel.draw(part)
+            _place(panel, part)
     return figure
+
+
+def _place(panel: Panel, part: Any) -> None:
+    """Each panel is laid out alone: on dozens at once, matplotlib's constraint solver can cycle for ever."""
+    engine = ConstrainedLayoutEngine()
+    alone = Figure((panel.width, panel.height), layout=engine)
+    panel.draw(alone)
+    engine.execute(alone)
+    panel.draw(part)
+    for axes, placed in zip(part.axes, alone.axes, strict=True):
+        axes.set_position(placed.get_position(original=True))
+        axes.set_in_layout(True)  # or cropping the picture would leave it out
