@@ -44,7 +44,7 @@ def _connect(address: str) -> Any:
     try:
         from distributed import Client
     except ImportError:
-        raise RaspError("a sweep on a cluster needs Dask", hint="pip install 'rasplang[dask]'") from None
+        raise RaspError("a sweep on a cluster needs Dask", hint="pip install 'dask[distributed]'") from None
     try:
         return Client(address, timeout=_CONNECT_SECONDS, set_as_default=False, name="rasp-sweep")
     except (OSError, ValueError, TypeError, RuntimeError) as error:
