@@ -18,3 +18,8 @@ def private_folders(tmp_path_factory):
         for variable in ("XDG_CACHE_HOME", "XDG_STATE_HOME"):
             patch.setenv(variable, str(tmp_path_factory.mktemp("xdg")))
         yield
+
+
+@pytest.fixture
+def in_a_temporary_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)

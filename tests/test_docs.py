@@ -17,6 +17,8 @@ from rasplang.cli import main
 from rasplang.errors import Source
 from rasplang.repl.console import Console
 
+pytestmark = pytest.mark.usefixtures("in_a_temporary_folder")
+
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 FENCE = re.compile(r"^ *```(\w*)\n(.*?)^ *```$", re.MULTILINE | re.DOTALL)
@@ -40,11 +42,6 @@ def pages_with(language):
 def anchors(page):
     headings = re.findall(r"^#+ (.*)$", FENCE.sub("", text_of(page)), re.MULTILINE)
     return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
-
-
-@pytest.fixture(autouse=True)
-def in_a_temporary_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
 
 
 @pytest.mark.parametrize("page", pages_with("rasp"))

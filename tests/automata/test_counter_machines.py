@@ -53,12 +53,9 @@ def test_the_lstm_holds_the_counts_exactly_at_any_length(tmp_path):
 
 
 def test_a_dfa_compiles_to_an_lstm_and_a_machine_to_a_transformer():
-    assert rl.verify(rl.compile(LIBRARY["tomita3"], arch="lstm"), max_len=9).exhaustive
-    for model in (
-        rl.compile(LIBRARY["tomita3"], arch="lstm"),
-        rl.compile(LIBRARY["anbn"], arch="transformer", max_len=9),
-    ):
-        assert rl.verify(model, max_len=9).ok
+    check = rl.verify(rl.compile(LIBRARY["tomita3"], arch="lstm"), max_len=9)
+    assert check.ok and check.exhaustive
+    assert rl.verify(rl.compile(LIBRARY["anbn"], arch="transformer", max_len=9), max_len=9).ok
 
 
 def test_the_library_and_what_automata_can_do():

@@ -77,10 +77,7 @@ def test_long_chains_and_deep_graphs():
     assert (program["r"]("ab"), program["x"]("ab")) == ([0, 20_000], [20_000, 20_001])
 
 
-def test_draw_to_a_file_uses_the_example(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    assert rl.loads('set example "xyz"\npicture = draw(tokens == "y", "h.svg");')["picture"].value == [
-        False,
-        True,
-        False,
-    ]
+@pytest.mark.parametrize("name", ["h.svg", "h.html"])
+def test_draw_to_a_file_uses_the_example(name, in_a_temporary_folder):
+    picture = rl.loads(f'set example "xyz"\npicture = draw(tokens == "y", "{name}");')["picture"]
+    assert picture.value == [False, True, False]

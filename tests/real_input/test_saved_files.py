@@ -12,6 +12,8 @@ import rasplang as rl
 from rasplang import files
 from rasplang.cli import main
 
+pytestmark = pytest.mark.usefixtures("in_a_temporary_folder")
+
 SAVED = {
     "windows": lambda text: text.replace("\n", "\r\n"),
     "old mac": lambda text: text.replace("\n", "\r"),
@@ -19,11 +21,6 @@ SAVED = {
     "no final newline": str.rstrip,
     "blank lines after": lambda text: text + "\n\n",
 }
-
-
-@pytest.fixture(autouse=True)
-def in_a_temporary_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
 
 
 @pytest.mark.parametrize("extension", ["dot", "att", "jff", "rasp", "json", "csv", "tsv", "txt", "train"])

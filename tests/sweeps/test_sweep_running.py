@@ -17,12 +17,9 @@ from distributed import Client
 import rasplang as rl
 from rasplang.cli import main
 
+pytestmark = pytest.mark.usefixtures("in_a_temporary_folder")
+
 GRID = {"vocab": "01", "max_len": 6, "arch": "gru", "width": 4, "steps": 10, "seed": [0, 1, 2, 3]}
-
-
-@pytest.fixture(autouse=True)
-def in_a_temporary_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
 
 
 def wait_until(happened):

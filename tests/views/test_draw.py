@@ -72,8 +72,3 @@ def test_default_name_cannot_leave_the_folder():
 def test_bad_arguments(arguments, says):
     with pytest.raises(rl.RaspError, match=says):
         rl.draw(*arguments)
-
-
-@pytest.mark.parametrize("name", ["p.svg", "p.html"])
-def test_a_file_name_as_second_argument_leaves_the_running_example(name):
-    assert rl.loads(f'set example "xyz"\np = draw(tokens, "{name}");')["p"].value == list("xyz")
